@@ -1,0 +1,1 @@
+"""Correspondence between two meshes, point sets or images."""

@@ -1,0 +1,1 @@
+"""Errors against ground truth, and the benchmark runner."""

@@ -1,0 +1,1 @@
+"""Geometry in NumPy, SciPy and numba."""

@@ -1,0 +1,1 @@
+"""One matcher for each kind of input. They never import one another."""

@@ -1,0 +1,80 @@
+"""What a match returns. Every export and view derives from these."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from homolog.arrays import Floats, Ints
+from homolog.inputs import Keypoints, Mesh, PointSet
+from homolog.options import Options
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Map:
+    """Where each of N elements lands on the other input, in that input's own frame and units."""
+
+    index: Ints  # (N,) the element it matches; -1 if none
+    matched_points: Floats  # (N, D) NaN if unmatched
+    confidence: Floats  # (N,) from 0 to 1
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SurfaceMap(Map):
+    """A map that lands between vertices. On a cloud, `face` is -1 and the weights are NaN, as when unmatched."""
+
+    face: Ints  # (N,) a row of the other mesh's `faces`
+    barycentric: Floats  # (N, 3) weights of that face's corners
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Result(Map):
+    """The map from source to target."""
+
+    source: Mesh | PointSet | Keypoints
+    target: Mesh | PointSet | Keypoints
+    options: Options
+    quality: float  # from 0 to 1: how well the inputs correspond as a whole
+    notes: tuple[str, ...] = ()  # sentences for the user: what was repaired, or why nothing matched
+
+    @property
+    def source_points(self) -> Floats:
+        return self.source.points
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ShapeGraph:
+    """The nodes that the network matched."""
+
+    nodes: Ints  # (K,) vertices of the user's mesh
+    edges: Ints  # (E, 2) rows of `nodes`
+    partner: Ints  # (K,) a row of the other graph's `nodes`; -1 if none
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class MeshResult(Result, SurfaceMap):
+    source: Mesh
+    target: Mesh
+    reverse: SurfaceMap  # from target to source
+    functional_map: Floats  # (k, k) takes Laplace coefficients on the target to those on the source
+    transform: Floats  # (4, 4) the similarity that best lays the source on the target; a reflection with `mirror`
+    candidate: str  # where this map started from, such as "network" or "rigid"
+    runner_up: str | None  # the same for the map that `candidate="runner-up"` gives; None if there is none
+    source_graph: ShapeGraph
+    target_graph: ShapeGraph
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class PointResult(Result):
+    source: PointSet
+    target: PointSet
+    transform: Floats  # (D + 1, D + 1) the similarity that best lays the source on the target
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ImageResult(Result):
+    source: Keypoints
+    target: Keypoints
+    model: Literal["homography", "fundamental"] | None  # None when nothing was verified
+    matrix: Floats | None  # (3, 3): target ~ H source, or targetᵀ F source = 0
+    residual: Floats  # (N,) pixels from the model; NaN if unmatched

@@ -1,0 +1,1 @@
+"""Data generators, one training loop and three recipes."""

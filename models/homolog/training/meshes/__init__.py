@@ -1,0 +1,1 @@
+"""Training data and recipe for the surface matcher."""
