@@ -1,0 +1,1 @@
+"""Generated input pairs, for trying the product."""
