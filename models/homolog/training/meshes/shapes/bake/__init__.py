@@ -1,0 +1,1 @@
+"""Turns third-party models into rigs. Only `assets.bake_assets` imports this package."""

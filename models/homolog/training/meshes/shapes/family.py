@@ -1,0 +1,61 @@
+"""Draws a family: several shapes on one triangulation, so that vertex i is the same spot on each."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from homolog.arrays import Floats, Ints
+from homolog.training.meshes.shapes.animated import draw_animated
+from homolog.training.meshes.shapes.assets import Assets
+from homolog.training.meshes.shapes.members import Shapes
+from homolog.training.meshes.shapes.people import draw_hands, draw_heads, draw_people
+from homolog.training.meshes.shapes.quadrupeds import draw_quadrupeds
+from homolog.training.meshes.shapes.skinning import MIRRORED_POINT
+from homolog.training.meshes.shapes.variation import vary
+
+
+@dataclass(frozen=True)
+class Family:
+    """Faces wind outwards. `rest` is a neutral pose of unit area, with the limbs apart; members are about as large."""
+
+    kind: str
+    faces: Ints
+    rest: Floats
+    members: list[Floats]
+
+
+@dataclass(frozen=True)
+class Kind:
+    share: float  # of all families, in per cent
+    draw: Callable[[np.random.Generator, int], Shapes]
+    variation: float = 1.0  # how strongly members are warped and roughened
+
+
+def kinds(assets: Assets | None) -> dict[str, Kind]:
+    """The kinds that can be drawn with these assets."""
+    table = {
+        "quadruped": Kind(19, draw_quadrupeds),
+    }
+    if assets is None:
+        return table
+    table["person"] = Kind(25, partial(draw_people, rig=assets["people/body"]), 0.55)
+    table["hand"] = Kind(6.5, partial(draw_hands, rig=assets["people/hand"]), 0.8)
+    table["head"] = Kind(2.5, partial(draw_heads, rig=assets["people/head"]), 0.6)
+    for name, share in (("animal", 9), ("character", 3.5)):
+        if rigs := [rig for key, rig in assets.items() if key.startswith(f"{name}s/")]:
+            table[name] = Kind(share, partial(draw_animated, rigs=rigs))
+    return table
+
+
+def draw_family(rng: np.random.Generator, assets: Assets | None, count: int, kind: str | None = None) -> Family:
+    """`count` corresponding shapes of a random kind, or of the one named. The result depends on `rng` alone."""
+    table = kinds(assets)
+    if kind is None:
+        shares = np.array([entry.share for entry in table.values()])
+        kind = str(rng.choice(list(table), p=shares / shares.sum()))
+    faces, rest, members = vary(rng, table[kind].draw(rng, count), table[kind].variation)
+    if rng.random() < 0.5:  # the whole family at once: right hands, teeth and bones as well as left ones
+        faces, rest, members = faces[:, ::-1], rest * MIRRORED_POINT, [member * MIRRORED_POINT for member in members]
+    return Family(kind, np.ascontiguousarray(faces, np.int64), rest, members)
