@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 
 from homolog.arrays import Bools, Floats, Ints
-from homolog.geometry.triangles import BRANCHING, OPEN, area_vectors, consistent_patches, face_neighbours
+from homolog.geometry.triangles import BRANCHING, OPEN, area_vectors, consistent_patches, face_neighbours, open_vertices
 from homolog.geometry.vectors import TINY, dot, length, mean_by
 
 SEAM_WIDTH = 2e-6  # in units of √area
@@ -26,7 +26,7 @@ class Repaired:
     rows: Ints  # (F,) each face's row in the user's faces
     turned: Bools  # (F,) whether its corners were reversed
     welded: Ints  # (N,) the vertex that stands for each one
-    boundary: Bools  # (N,)
+    is_closed: bool
     notes: tuple[str, ...]
 
 
@@ -36,13 +36,12 @@ def repair(points: Floats, faces: Ints) -> Repaired:
     areas = length(area_vectors(points, given))
     finite = np.flatnonzero(np.isfinite(areas))
     rows, across = _distinct_faces(given, finite, len(points))
-    welded = _weld(points, _open_vertices(given[rows], across, len(points)))
+    welded = _weld(points, open_vertices(given[rows], across, len(points)))
     seams = int((welded != np.arange(len(points))).sum())
     if seams:
         given = welded[given]
         rows, across = _distinct_faces(given, rows, len(points))
     kept = given[rows]
-    boundary = _open_vertices(kept, across, len(points))
     turned = _wound_inwards(points, kept, across)
     kept[turned] = kept[turned, ::-1]
     counts = {
@@ -53,7 +52,7 @@ def repair(points: Floats, faces: Ints) -> Repaired:
         "worked around {:,} faces on non-manifold edges": int((across == BRANCHING).any(1).sum()),
     }
     notes = tuple(note.format(count) for note, count in counts.items() if count)
-    return Repaired(kept, rows, turned, welded, boundary, notes)
+    return Repaired(kept, rows, turned, welded, not (across == OPEN).any(), notes)
 
 
 def _distinct_faces(faces: Ints, rows: Ints, count: int) -> tuple[Ints, Ints]:
@@ -65,13 +64,6 @@ def _distinct_faces(faces: Ints, rows: Ints, count: int) -> tuple[Ints, Ints]:
         rows = rows[~repeated]
         across, _ = face_neighbours(faces[rows], count)
     return rows, across
-
-
-def _open_vertices(faces: Ints, across: Ints, count: int) -> Bools:
-    face, edge = np.nonzero(across == OPEN)
-    is_open = np.zeros(count, bool)
-    is_open[faces[face, edge]] = is_open[faces[face, (edge + 1) % 3]] = True
-    return is_open
 
 
 def _weld(points: Floats, is_open: Bools) -> Ints:

@@ -13,7 +13,7 @@ from homolog.geometry.clouds import sample_cloud
 from homolog.geometry.graph import graph_of_faces
 from homolog.geometry.repair import Repaired, repair
 from homolog.geometry.sampling import Sampling, bridged, coarsen
-from homolog.geometry.triangles import area_vectors, subdivide, vertex_normals_and_areas
+from homolog.geometry.triangles import area_vectors, face_neighbours, open_vertices, subdivide, vertex_normals_and_areas
 from homolog.geometry.vectors import length
 from homolog.inputs import Mesh
 
@@ -64,7 +64,9 @@ def _from_faces(mesh: Mesh, points: Floats) -> Surface:
     is_used = np.bincount(repaired.faces.ravel(), minlength=len(points)) > 0
     rows, number = np.flatnonzero(is_used), np.cumsum(is_used, dtype=np.int32) - 1
     split, faces = subdivide(points[rows], number[repaired.faces], LONGEST_EDGE, MOST_ADDED_VERTICES)
-    boundary = np.pad(repaired.boundary[rows], (0, len(split) - len(rows)))
+    boundary = np.zeros(len(split), bool)
+    if not repaired.is_closed:
+        boundary = open_vertices(faces, face_neighbours(faces, len(split))[0], len(split))
     dense = Sampling(split, *vertex_normals_and_areas(split, faces), boundary, graph_of_faces(split, faces))
     proxy, cell, notes = _proxy(mesh.name, dense)
     return Surface(points, centre, scale, repaired, dense, rows, proxy, cell, repaired.notes + notes)

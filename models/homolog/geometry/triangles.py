@@ -62,6 +62,13 @@ def face_neighbours(faces: Ints, count: int) -> tuple[Ints, Bools]:
     return across, repeated
 
 
+def open_vertices(faces: Ints, across: Ints, count: int) -> Bools:
+    face, edge = np.nonzero(across == OPEN)
+    is_open = np.zeros(count, bool)
+    is_open[faces[face, edge]] = is_open[faces[face, (edge + 1) % 3]] = True
+    return is_open
+
+
 @kernel
 def consistent_patches(faces: Ints, across: Ints) -> tuple[Ints, Floats]:
     """Label the patches that manifold edges hold together, and give each face the sign that winds it like its patch."""
@@ -82,7 +89,10 @@ def consistent_patches(faces: Ints, across: Ints) -> tuple[Ints, Floats]:
                 patch[other], signs[other], waiting[tail] = patch[face], signs[face], other
                 tail += 1
                 for k in range(3):  # neighbours that agree run their shared edge in opposite directions
-                    if faces[other, k] == faces[face, edge] and faces[other, (k + 1) % 3] == faces[face, (edge + 1) % 3]:
+                    if (
+                        faces[other, k] == faces[face, edge]
+                        and faces[other, (k + 1) % 3] == faces[face, (edge + 1) % 3]
+                    ):
                         signs[other] = -signs[face]
     return patch, signs
 
@@ -103,7 +113,11 @@ def subdivide(points: Floats, faces: Ints, longest: float, most: int) -> tuple[F
         stack[0] = (np.int64(faces[face, 0]), np.int64(faces[face, 1]), np.int64(faces[face, 2]))
         while len(stack):
             a, b, c = stack.pop()
-            ab, bc, ca = squared_gap(grown, a, grown, b), squared_gap(grown, b, grown, c), squared_gap(grown, c, grown, a)
+            ab, bc, ca = (
+                squared_gap(grown, a, grown, b),
+                squared_gap(grown, b, grown, c),
+                squared_gap(grown, c, grown, a),
+            )
             if bc > ab and bc >= ca:
                 a, b, c = b, c, a
             elif ca > ab:

@@ -1,0 +1,31 @@
+"""How the surface network is trained."""
+
+from __future__ import annotations
+
+from functools import partial
+from pathlib import Path
+
+from homolog.matchers.meshes.network import BendingGraphs, Part
+from homolog.training.loop import Recipe
+from homolog.training.meshes.losses import pair_loss, pick_pairs
+from homolog.training.meshes.samples import draw_sample
+from homolog.training.meshes.shapes.assets import bake_assets
+
+
+def recipe(folder: Path, rigs: Path | None = None, without: Part | None = None) -> Recipe:
+    """The bodies and rigs are baked into the run's folder once."""
+    templates = folder / "templates.npz"
+    if not templates.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        bake_assets(templates, rigs)
+    network = BendingGraphs(without)
+    return Recipe(
+        name="meshes",
+        network=network,
+        generate=partial(draw_sample, templates),
+        loss=lambda families: pair_loss(network, pick_pairs(families), regularise=without != "regulariser"),
+        gpu_batch=24,
+        cpu_batch=2,
+        gpu_pool=5000,
+        learning_rate=2e-3,
+    )
