@@ -23,7 +23,7 @@ class Region(NamedTuple):
 
 REGIONS = (
     Region(r"^ear|horn", 0.35, 0.25, (8, 8, 8)),
-    Region(r"tail", 0.45, 0.35, (11, 11, 5)),
+    Region(r"tail", 0.38, 0.25, (11, 11, 5)),
     Region(r"chin|mouth|nose|teeth", 0.2, 0.12, (4, 0, 0)),
     Region(r"head", 0.2, 0.16, (14, 14, 10)),
     Region(r"neck|spine[456]$", 0.3, 0.2, (9, 11, 4)),
@@ -64,7 +64,7 @@ def draw_animated(rng: np.random.Generator, count: int, rigs: Sequence[Rig]) -> 
     rest = fair(rig.vertices, averaging(rig.faces), int(rng.integers(2, 14)))  # rounds the model's facets
 
     def draw_proportions() -> Floats:
-        return deviations * (rng.normal(size=deviations.shape).clip(-2, 2) + [0, rng.normal(0.15, 0.5), 0])
+        return deviations * (rng.normal(size=deviations.shape).clip(-2, 2) + np.array([0, rng.normal(0.15, 0.5), 0]))
 
     spread = rng.choice([1, 0.4, 0], p=[0.55, 0.2, 0.25])
     typical = (0.8 - 0.5 * spread) * draw_proportions()

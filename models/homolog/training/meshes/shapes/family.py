@@ -9,10 +9,15 @@ import numpy as np
 from homolog.arrays import Floats, Ints
 from homolog.training.meshes.shapes.animated import draw_animated
 from homolog.training.meshes.shapes.assets import Assets
+from homolog.training.meshes.shapes.bones import jaw, long_bone, skull, tarsal
+from homolog.training.meshes.shapes.carvings import draw_reliefs, draw_statues
+from homolog.training.meshes.shapes.creatures import biped, cartoon_hand, centaur, limb_tree, toy
 from homolog.training.meshes.shapes.members import Shapes
 from homolog.training.meshes.shapes.people import draw_hands, draw_heads, draw_people
 from homolog.training.meshes.shapes.quadrupeds import draw_quadrupeds
+from homolog.training.meshes.shapes.sculpture import draw_figures
 from homolog.training.meshes.shapes.skinning import MIRRORED_POINT
+from homolog.training.meshes.shapes.teeth import draw_teeth
 from homolog.training.meshes.shapes.variation import vary
 
 
@@ -37,6 +42,18 @@ def kinds(assets: Assets | None) -> dict[str, Kind]:
     """The kinds that can be drawn with these assets."""
     table = {
         "quadruped": Kind(19, draw_quadrupeds),
+        "toy": Kind(3.5, partial(draw_figures, toy, widest_spread=1)),
+        "biped": Kind(4, partial(draw_figures, biped)),
+        "centaur": Kind(1.5, partial(draw_figures, centaur)),
+        "limb tree": Kind(2, partial(draw_figures, limb_tree, widest_spread=0.4)),
+        "cartoon hand": Kind(2.5, partial(draw_figures, cartoon_hand)),
+        "tooth": Kind(10, draw_teeth, 0.5),
+        "skull": Kind(3.5, partial(draw_figures, skull, widest_spread=0.7, vertex_count=12_000), 0.6),
+        "jaw": Kind(1.5, partial(draw_figures, jaw), 0.7),
+        "long bone": Kind(1.5, partial(draw_figures, long_bone), 0.7),
+        "tarsal": Kind(1.5, partial(draw_figures, tarsal, widest_spread=0.5)),
+        "statue": Kind(2, draw_statues, 0.6),
+        "relief": Kind(1, draw_reliefs, 0.6),
     }
     if assets is None:
         return table

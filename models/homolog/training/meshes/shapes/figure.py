@@ -73,11 +73,9 @@ class Figure:
         self.parts.append(Part(name, parent, ends[0], ends[1], radii, across, np.array(swing, float), fillet, carves))
         return len(self.parts) - 1
 
-    def ball(
-        self, parent: int, centre: Point, radii: Radii, *, axis: Floats = Z, fillet: float = 0.5, carves: bool = False
-    ) -> int:
+    def ball(self, parent: int, centre: Point, radii: Radii, *, fillet: float = 0.5, carves: bool = False) -> int:
         """Append a lump that is fixed to its parent."""
-        end = centre + 0.1 * np.min(radii) * axis
+        end = centre + 0.1 * np.min(radii) * Z
         return self.add("ball", parent, centre, end, radii, fillet=fillet, carves=carves)
 
     def chain(

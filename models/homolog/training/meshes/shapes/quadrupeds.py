@@ -175,9 +175,9 @@ def _add_legs(figure: Figure, chest: int, pelvis: int, build: Build, features: F
     figure.mirror(left)
 
 
-def quadruped(build: Build, features: Features) -> Figure:
+def add_headless_body(figure: Figure, build: Build, features: Features) -> int:
+    """Add a trunk, a tail and four legs to an empty figure, and return the index of the chest."""
     b = build
-    figure = Figure()
     back = b.height + 0.5 * (b.chest + b.rump)
     waist = np.array([0, back - 0.02 - b.belly, 0])
     barrel = (b.width * np.sqrt(b.belly / b.chest), b.belly)
@@ -197,7 +197,12 @@ def quadruped(build: Build, features: Features) -> Figure:
     radii = np.interp(range(7), [0, 1, 3, 5, 6], [1.3 * b.dock, b.dock, b.brush, b.tuft, 0.55 * b.tuft])
     figure.chain("tail", pelvis, points, list(radii), ((-17, 22), (-16, 16), (-4, 4)))
     _add_legs(figure, chest, pelvis, b, features)
-    _add_head(figure, chest, b, features)
+    return chest
+
+
+def quadruped(build: Build, features: Features) -> Figure:
+    figure = Figure()
+    _add_head(figure, add_headless_body(figure, build, features), build, features)
     return figure
 
 

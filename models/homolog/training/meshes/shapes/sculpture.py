@@ -17,6 +17,7 @@ from homolog.training.meshes.shapes.surface import averaging, level_surface, uni
 
 THINNEST_VOXELS = 1.0  # a thinner part would fall apart on the grid; members get their true radii back
 PROBE_VOXELS = 60_000  # size of the grid on which the area is estimated
+STEEPEST_TAPER = 0.7  # change of radius per unit of length
 WEAKEST_WEIGHT = 0.004
 
 
@@ -45,11 +46,14 @@ class _Capsules:
         start, length, (first, last) = self.starts[part], self.lengths[part], self.radii[part]
         x, y, z = x - start[0], y - start[1], z - start[2]
         local = [row[0] * x + row[1] * y + row[2] * z for row in self.frames[part]]
-        share = np.clip(local[2] / length, 0, 1)
+        # A tapered part touches its spheres off their equators; without this lean each joint would show a crease.
+        taper = float(np.clip((last[2] - first[2]) / length, -STEEPEST_TAPER, STEEPEST_TAPER))
+        aside = local[0] ** 2 + local[1] ** 2
+        share = np.clip((local[2] + taper / (1 - taper**2) ** 0.5 * np.sqrt(aside)) / length, 0, 1)
         local[2] -= share * length
         offsets = [local[axis] / (first[axis] + share * (last[axis] - first[axis])) for axis in range(3)]
         # The distance along the ray from the axis: exact for round parts, and of the right sign for all.
-        ray = np.sqrt(local[0] ** 2 + local[1] ** 2 + local[2] ** 2) + 1e-6
+        ray = np.sqrt(aside + local[2] ** 2) + 1e-6
         return ray - ray / (np.sqrt(offsets[0] ** 2 + offsets[1] ** 2 + offsets[2] ** 2) + 1e-6), share, offsets
 
     def bounds(self) -> tuple[Floats, Floats]:
@@ -150,10 +154,12 @@ class Sculpture:
         return skin(rng, vertices, self._weights, joints, self._parents, chain_rotations(pose, self._parents))
 
 
-def draw_figures(plan: Plan, rng: np.random.Generator, count: int, *, widest_spread: float = 0.8) -> Shapes:
+def draw_figures(
+    plan: Plan, rng: np.random.Generator, count: int, *, widest_spread: float = 0.8, vertex_count: int = 9000
+) -> Shapes:
     """A family of one plan in random poses: one individual, or several that differ by up to `widest_spread`."""
-    spread = widest_spread * (rng.uniform(0.2, 1) if rng.random() < 0.75 else 0.03)
+    spread = widest_spread * (rng.uniform(0.3, 1) if rng.random() < 0.8 else 0.03)
     typical, *figures = map(plan, draw_traits(rng, count, spread))
-    sculpture = Sculpture(typical, int(rng.integers(8000, 10_000)))
+    sculpture = Sculpture(typical, int(vertex_count * rng.uniform(0.9, 1.05)))
     members = [sculpture.posed(rng, figure, random_pose(rng, figure, rng.uniform(0.3, 1))) for figure in figures]
     return Shapes(sculpture.faces, sculpture.vertices, members)

@@ -17,7 +17,7 @@ SAMPLES = 250_000
 SHELL_VOXELS = 0.6  # half the thickness given to a sheet; more than half a voxel, so that no flood fill leaks
 FRAMES_PER_CLIP = 5
 
-# Group and animation file, by model. Models that are left out repeat another, or are mannequins with open joints.
+# Group and animation file, by model. Models that are left out repeat another, or have open joints or touching legs.
 MESH2MOTION = {
     "animations/horse-animations": ("animals", "horse"),
     "models-variation/fox-fox": ("animals", "fox"),
@@ -35,7 +35,6 @@ MESH2MOTION = {
     "models-variation/kaiju-t-rex": ("characters", "kaiju"),
     "models-variation/human-bunny": ("characters", "human-base"),
     "models-variation/human-zombie": ("characters", "human-base"),
-    "models-variation/human-sintel": ("characters", "human-base"),
 }
 QUATERNIUS = ("Alpaca", "Bull", "Cow", "Deer", "Donkey", "Fox", "Horse", "Husky", "ShibaInu", "Stag", "Wolf")
 
