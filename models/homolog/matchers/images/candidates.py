@@ -1,0 +1,54 @@
+"""Each keypoint's likeliest partners by descriptor, and optimal transport among them alone."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from homolog.matchers.images.graph import best, take
+
+SINKHORN_ITERATIONS = 10
+LARGEST_SCORE = 15.0
+
+
+class Candidates(NamedTuple):
+    index: Tensor  # (B, N, C) keypoints of the other image, nearest first
+    distance: Tensor  # (B, N, C) between descriptors
+
+    def ratio(self) -> Tensor:
+        """(B, N): Lowe's ratio of the nearest distance to the second nearest."""
+        return self.distance[..., 0] / self.distance[..., 1]
+
+    def mutual(self, reverse: Candidates) -> Tensor:
+        """(B, N): whether the nearest neighbour's own nearest neighbour is this keypoint."""
+        rows = torch.arange(self.index.shape[1], device=self.index.device)
+        return take(reverse.index[..., 0], self.index[..., 0]) == rows
+
+
+@torch.no_grad()
+def find_candidates(source: Tensor, target: Tensor, count: int) -> tuple[Candidates, Candidates]:
+    """`count` candidates for each source descriptor, and two for each target descriptor."""
+    with torch.autocast(source.device.type, enabled=False):
+        products = source @ target.mT
+    found = []
+    for scores, kept in (products, count), (products.mT, 2):
+        index = best(scores, kept)
+        found.append(Candidates(index, (2 - 2 * scores.gather(-1, index)).clamp_min(1e-4).sqrt()))
+    return found[0], found[1]
+
+
+def sparse_sinkhorn(scores: Tensor, index: Tensor, columns: int) -> Tensor:
+    """The (B, N, C + 1) transport plan over candidates, with each row's dustbin last. Rows sum to one.
+
+    Every keypoint has unit mass. The dustbins score zero and take whatever is left, so the plan maximises
+    <P, scores> + entropy(P) with rows and columns that sum to at most one.
+    """
+    kernel = scores.float().clamp(-2 * LARGEST_SCORE, LARGEST_SCORE).exp()
+    dustbin, scaled = kernel.new_ones(len(kernel), columns), kernel
+    for _ in range(SINKHORN_ITERATIONS):
+        offers = kernel / (1 + scaled.sum(-1, keepdim=True))
+        scaled = kernel / take(dustbin.scatter_add(1, index.flatten(1), offers.flatten(1)), index)
+    plan = torch.cat([scaled, torch.ones_like(scaled[..., :1])], -1)
+    return plan / plan.sum(-1, keepdim=True)
