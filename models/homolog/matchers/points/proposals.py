@@ -1,0 +1,82 @@
+"""Guesses at the matching, for the refiner to verify. Each is a row of target points, with -1 where it has no guess."""
+
+from __future__ import annotations
+
+from functools import cache
+
+import numpy as np
+import torch
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
+from scipy.spatial.transform import Rotation
+
+from homolog.arrays import Floats, Ints
+from homolog.matchers.points.network import PointNetwork, pair_probabilities, weights_name
+from homolog.matchers.points.warp import best_rotation
+from homolog.weights import load_weights
+
+ROUNDS = 6
+REGIONS = 8
+REGION_POINTS = 12
+PLANE_TURNS = 24
+ALIGNMENT_STEPS = 2
+
+
+@cache
+def load_network(dimension: int, device: torch.device) -> PointNetwork:
+    return load_weights(PointNetwork(), weights_name(dimension)).to(device)
+
+
+def network_probabilities(source: Floats, target: Floats, device: torch.device, rounds: int = ROUNDS) -> Floats:
+    """The network's (N, M) belief in each pair, after the given number of consistency rounds."""
+    points = np.zeros((2, max(len(source), len(target)), source.shape[1]), np.float32)
+    points[0, : len(source)], points[1, : len(target)] = source, target
+    real = np.arange(points.shape[1]) < np.array([[len(source)], [len(target)]])
+    with torch.inference_mode():
+        network = load_network(source.shape[1], device)
+        choices = network(torch.from_numpy(points).to(device), torch.from_numpy(real).to(device), rounds)
+        return pair_probabilities(choices[-1])[0, : len(source), : len(target)].double().cpu().numpy()
+
+
+def likeliest_partners(probabilities: Floats) -> tuple[Ints, Floats]:
+    """The Hungarian assignment, and the probability of each of its matches."""
+    rows, columns = linear_sum_assignment(probabilities, maximize=True)
+    partner, belief = np.full(len(probabilities), -1), np.zeros(len(probabilities))
+    partner[rows], belief[rows] = columns, probabilities[rows, columns]
+    return partner, belief
+
+
+def surest(partner: Ints, belief: Floats, share: float) -> Ints:
+    """The proposal, cut down to a share of its matches."""
+    return np.where(belief >= np.quantile(belief[partner >= 0], 1 - share), partner, -1)
+
+
+def regions(source: Floats, partner: Ints, belief: Floats) -> Ints:
+    """The proposal's best patches, one to a row: where it is wrong as a whole, it is often right in one place."""
+    rows = np.flatnonzero(partner >= 0)
+    patches = rows[KDTree(source[rows]).query(source[rows], min(REGION_POINTS, len(rows)))[1]]
+    seeds, unused = np.full((REGIONS, len(source)), -1), belief.copy()
+    for seed in seeds:
+        patch = patches[unused[patches].sum(1).argmax()]
+        seed[patch], unused[patch] = partner[patch], 0
+    return seeds
+
+
+def turns(dimension: int) -> Floats:
+    """Rotations that cover every pose, the identity first."""
+    if dimension == 3:
+        rotations = Rotation.create_group("I")
+        return rotations[np.argsort(rotations.magnitude())].as_matrix()
+    return Rotation.from_rotvec(np.outer(np.arange(PLANE_TURNS), [0, 0, 2 * np.pi / PLANE_TURNS])).as_matrix()[
+        :, :2, :2
+    ]
+
+
+def rigid_starts(source: Floats, target: Floats, rotations: Floats) -> Ints:
+    """From each rotation, alternate the Hungarian assignment with a rotation fit. The source is not the larger set."""
+    for _ in range(ALIGNMENT_STEPS):
+        costs = cdist((source @ rotations).reshape(-1, source.shape[1]), target, "sqeuclidean")
+        partners = np.array([linear_sum_assignment(cost)[1] for cost in np.split(costs, len(rotations))])
+        rotations = best_rotation(source.T @ target[partners])
+    return partners

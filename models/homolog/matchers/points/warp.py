@@ -1,0 +1,141 @@
+"""A smooth warp as a Gaussian process: a similarity, plus a bend and noise whose sizes the matches decide.
+
+Dimension letters: H hypotheses, N source points, D coordinates, R basis functions.
+Lengths are in RMS radii of the source.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from math import lgamma, log
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from homolog.arrays import Floats
+from homolog.matchers.points.sampling import farthest_points
+
+BUMPS = ((1.5, 1.0), (0.75, 0.08), (0.35, 0.001))  # the kernel's Gaussians: width and variance
+STRETCH_VARIANCE = 0.5  # of the kernel's linear part
+BASIS_SIZES = {2: 64, 3: 110}
+TYPICAL_BEND = 0.25
+TYPICAL_NOISE = 0.15
+TAIL = 4.0  # degrees of freedom of the noise, which follows Student's t
+NOISES = np.geomspace(1e-4, 0.5, 36)
+BEND_TO_NOISE = np.geomspace(0.1, 3000, 22)
+
+
+def _kernel(left: Floats, right: Floats) -> Floats:
+    squared = cdist(left, right, "sqeuclidean")
+    return STRETCH_VARIANCE * left @ right.T + sum(size * np.exp(squared / (-2 * width**2)) for width, size in BUMPS)
+
+
+class Basis:
+    """The leading eigenfunctions of the kernel over a set, scaled so that their coefficients have unit variance."""
+
+    def __init__(self, points: Floats) -> None:
+        size = BASIS_SIZES[points.shape[1]]
+        self._centres = points[farthest_points(points, 2 * size)]
+        values, vectors = np.linalg.eigh(_kernel(self._centres, self._centres))
+        kept = np.flatnonzero(values > 1e-9)[-size:]
+        self._mixing = vectors[:, kept] / np.sqrt(values[kept])
+
+    def __call__(self, points: Floats) -> Floats:
+        blocks = np.array_split(points, 1 + len(points) // 2000)
+        return np.vstack([_kernel(block, self._centres) @ self._mixing for block in blocks])
+
+
+def best_rotation(covariance: Floats) -> Floats:
+    """The proper rotations R that best give target = source @ R, from (…, D, D) sums of sourceᵀ target."""
+    left, _, right = np.linalg.svd(covariance)
+    left[..., -1] *= np.sign(np.linalg.det(left @ right))[..., None]
+    return left @ right
+
+
+@dataclass(frozen=True)
+class Warps:
+    """One fit for each hypothesis. All but `evidence` and `rotation` are in the target's frame."""
+
+    expected: Floats  # (H, N, D) where each point should land, judged without its own match
+    variance: Floats  # (H, N) of that prediction along each axis, noise included
+    evidence: Floats  # (H,) log density of the matched target points, with the warp integrated out
+    rotation: Floats  # (H, D, D)
+
+
+def _choose_sizes(
+    spectrum: Floats, projected: Floats, totals: Floats, free: Floats, dimension: int
+) -> tuple[Floats, Floats, Floats]:
+    """The likeliest variance of the noise and ratio of the bend's variance to it, and the evidence summed over both.
+
+    `projected` (H, R, 2) and `totals` (H, 2) hold squared sums, of the residuals and of the source coordinates.
+    """
+    ratios, variances = BEND_TO_NOISE[:, None] ** 2, NOISES**2
+    damped = spectrum[:, None] + 1 / ratios
+    unexplained = np.maximum(totals[:, None] - (1 / damped) @ projected, 0)
+    likelihood = -unexplained[..., :1] / (2 * variances) - dimension / 2 * (
+        np.log(damped * ratios).sum(-1, keepdims=True) + free[:, None, None] * np.log(2 * np.pi * variances)
+    )
+    # The rotation and scale were fitted, not integrated out: charge for how finely the matches fix them.
+    likelihood -= (dimension - 1) * np.log1p(unexplained[..., 1:] / (2 * variances))
+    bends = ratios * variances / TYPICAL_BEND**2
+    prior = np.log(bends) / 2 - 2.5 * np.log1p(bends / 4) + np.log(NOISES) / 2 - variances / (2 * TYPICAL_NOISE**2)
+    posterior = (likelihood + prior - np.log(np.exp(prior).sum())).reshape(len(spectrum), -1)
+    ratio, variance = np.divmod(posterior.argmax(1), len(NOISES))
+    peak = posterior.max(1)
+    return (
+        variances[variance],
+        ratios[ratio, 0],
+        peak + np.log(np.exp(np.maximum(posterior - peak[:, None], -40)).sum(1)),
+    )
+
+
+def fit_warps(source: Floats, basis: Floats, partners: Floats, weights: Floats) -> Warps:
+    """Fit (N, D) points, with their (N, R) basis, to (H, N, D) partners. A weight of 0 marks an unmatched point."""
+    dimension, matched = source.shape[1], weights > 0
+    mass = weights.sum(1)[:, None]
+    shares, column = (weights / mass)[:, None], weights[..., None]
+    centre = shares @ partners
+    here, there, basis = source - shares @ source, partners - centre, basis - shares @ basis
+    rotation = best_rotation((column * here).mT @ there)
+    size_here, size_there = ((column * each**2).sum((1, 2)) + 1e-12 for each in (here, there))
+    scale = np.sqrt(size_there / size_here)
+    residual = there @ rotation.mT / scale[:, None, None] - here
+
+    weighted = (column * basis).mT
+    spectrum, vectors = np.linalg.eigh(weighted @ basis)
+    spectrum, both = np.maximum(spectrum, 0), np.concatenate([residual, here], -1)
+    projected = vectors.mT @ (weighted @ both)
+    squares = [np.square(each).reshape(*each.shape[:2], 2, dimension).sum(-1) for each in (projected, both)]
+    free = matched.sum(1) - 1.0
+    noise, ratio, evidence = _choose_sizes(spectrum, squares[0], (column * squares[1]).sum(1), free, dimension)
+
+    modes = basis @ vectors
+    gains = modes / (spectrum + 1 / ratio[:, None])[:, None]
+    error = residual - gains @ projected[..., :dimension]
+    doubt = (gains * modes).sum(-1) + 1 / mass
+    others = np.maximum(1 - weights * doubt, 1e-9)  # the share of a fitted value that other matches supplied
+    expected = here + residual - error / others[..., None]
+
+    # The variational bound that turns a weighted Gaussian likelihood into Student's.
+    shape, safe = (TAIL + dimension) / 2, np.where(matched, weights, 1)
+    constant = lgamma(shape) - lgamma(TAIL / 2) + TAIL / 2 * log(TAIL / 2) - shape * log(shape) + shape
+    evidence += (matched * (shape * np.log(safe) - TAIL / 2 * safe + constant)).sum(1)
+    evidence -= dimension * (free * np.log(scale) + np.log(mass[:, 0]) / 2)
+    return Warps(
+        expected=centre + scale[:, None, None] * expected @ rotation,
+        variance=(scale**2 * noise)[:, None] * (1 + doubt / others),
+        evidence=evidence - np.log(scale) ** 2,
+        rotation=rotation,
+    )
+
+
+def log_density(squared: Floats, variance: Floats, dimension: int) -> Floats:
+    """Of landing at these squared distances from a prediction."""
+    constant = lgamma((TAIL + dimension) / 2) - lgamma(TAIL / 2)
+    spread = TAIL * variance
+    return constant - dimension / 2 * np.log(np.pi * spread) - (TAIL + dimension) / 2 * np.log1p(squared / spread)
+
+
+def robust_weights(squared: Floats, variance: Floats, dimension: int) -> Floats:
+    """What matches at these squared distances from their predictions count for in the next fit."""
+    return (TAIL + dimension) / (TAIL + squared / variance)
