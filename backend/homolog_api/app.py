@@ -1,0 +1,68 @@
+"""The FastAPI application."""
+
+from __future__ import annotations
+
+import asyncio
+import sqlite3
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+from pathlib import Path
+from typing import Any
+
+from fastapi import APIRouter, FastAPI, Security
+from fastapi.exceptions import RequestValidationError
+from fastapi.security import HTTPBearer
+from starlette.exceptions import HTTPException
+
+from homolog import __version__
+from homolog.errors import HomologError
+from homolog.limits import MAX_BATCH_TARGETS
+from homolog_api import problems
+from homolog_api.dispatcher import Dispatcher
+from homolog_api.guard import Guard
+from homolog_api.routes import batches, jobs, results, service, workers
+from homolog_api.settings import Settings
+from homolog_api.store import Store
+from homolog_api.tickets import Tickets
+from homolog_worker.protocol import API_PREFIX
+
+PAGE = Path(__file__).parent / "static"
+
+
+def create_app(settings: Settings) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Dispatcher]]:
+        assert settings.broker_url, "the supervisor starts a broker if none is set"
+        with closing(Store(settings.data_dir)) as store:
+            store.remove_unused(store.blobs.names())  # what a kill left between writing a file and recording it
+            dispatcher = Dispatcher(settings, store, Tickets(settings.broker_url, settings.run_seconds))
+            loops = asyncio.gather(dispatcher.keep_publishing(), dispatcher.keep_sweeping(), return_exceptions=True)
+            yield {"dispatcher": dispatcher}
+            loops.cancel()
+
+    app = FastAPI(
+        title="homolog",
+        summary="Correspondence between two meshes, point sets or images",
+        version=__version__,
+        lifespan=lifespan,
+        openapi_url=f"{API_PREFIX}/openapi.json",
+        docs_url=None,  # both load their scripts from a CDN
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+        form_limits={"max_files": MAX_BATCH_TARGETS + 2},
+    )
+    failure: dict[str, Any] = {"model": problems.ErrorReply, "description": "A stable code, and what to do."}
+    api = APIRouter(
+        prefix=API_PREFIX,
+        responses={"default": failure},
+        dependencies=[Security(HTTPBearer(auto_error=False))],  # for OpenAPI alone: the guard checks the token
+    )
+    for resource in (service, jobs, results, batches, workers):
+        api.include_router(resource.router)
+    app.include_router(api)
+    app.frontend("/", directory=PAGE, fallback="index.html", check_dir=False)
+    for kind in (HomologError, HTTPException, RequestValidationError, OSError, sqlite3.Error, Exception):
+        app.add_exception_handler(kind, problems.handle)
+    app.add_middleware(Guard, settings=settings)
+    return app

@@ -1,0 +1,73 @@
+"""Uploads and results on disk. A blob has a random name and never changes; the job store says what it is."""
+
+from __future__ import annotations
+
+import os
+import re
+import secrets
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from homolog.io.files import File
+from homolog_api.problems import Refusal, disk_full
+
+RESERVE_BYTES = 16 * 2**20  # kept free, so that the job store can still record failures and deletions
+_BLOB_NAME = re.compile(r"[0-9a-f]{32}")
+
+
+class StoredFile(NamedTuple):
+    name: str  # the user's
+    blob: str
+
+
+def new_id() -> str:
+    """128 random bits, which cannot be guessed."""
+    return secrets.token_hex(16)
+
+
+class Blobs:
+    def __init__(self, data_dir: Path) -> None:
+        self.folder = data_dir / "files"
+
+    def path(self, file: StoredFile) -> Path:
+        return self.folder / file.blob
+
+    def read(self, file: StoredFile) -> File:
+        try:
+            return File(file.name, self.path(file).read_bytes())
+        except FileNotFoundError:
+            raise Refusal("not_found", "This job's files have been deleted. Submit it again.") from None
+
+    def check_room(self, size: int) -> None:
+        if shutil.disk_usage(self.folder).free < size + RESERVE_BYTES:
+            raise disk_full()
+
+    def write(self, streams: Iterable[tuple[str, IO[bytes]]]) -> list[StoredFile]:
+        """Store all of the named streams, safe from a power cut, or none of them."""
+        stored = []
+        try:
+            for name, stream in streams:
+                stored.append(StoredFile(name, new_id()))
+                with self.path(stored[-1]).open("xb") as output:
+                    shutil.copyfileobj(stream, output)
+                    output.flush()
+                    os.fsync(output.fileno())
+                self.check_room(0)
+            folder = os.open(self.folder, os.O_RDONLY)
+            try:
+                os.fsync(folder)
+            finally:
+                os.close(folder)
+        except BaseException:
+            self.remove(file.blob for file in stored)
+            raise
+        return stored
+
+    def remove(self, blobs: Iterable[str]) -> None:
+        for blob in blobs:
+            (self.folder / blob).unlink(missing_ok=True)
+
+    def names(self) -> list[str]:
+        return [path.name for path in self.folder.iterdir() if _BLOB_NAME.fullmatch(path.name)]

@@ -1,0 +1,125 @@
+"""Who may call, and how much they may send. This is middleware so that it decides before a body is read."""
+
+from __future__ import annotations
+
+import hashlib
+import hmac
+import re
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from homolog.errors import HomologError, LimitError
+from homolog_api.dispatcher import Dispatcher
+from homolog_api.problems import Refusal, problem_response
+from homolog_api.settings import Settings, is_loopback
+from homolog_worker.protocol import API_PREFIX
+
+SESSION_COOKIE = "homolog_session"
+OPEN_PATHS = (f"{API_PREFIX}/health", f"{API_PREFIX}/session")
+WORKER_PREFIX = f"{API_PREFIX}/worker"
+SMALL_BODY_BYTES = 2**20  # JSON, a file of pins, or the fields and boundaries of a form
+SECURITY_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'self'; img-src 'self' data: blob:; font-src 'self' data:; style-src 'self' 'unsafe-inline'; "
+        "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    ),
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+_JOB_UPLOAD = re.compile(r"/jobs(/[^/]+/(scores|transfers))?")
+_HOST = re.compile(r"(?:\[(?P<v6>[^\]]+)\]|(?P<name>[^:]+))(?::\d+)?")
+
+
+def session_key(token: str) -> str:
+    """What a browser keeps in place of the token."""
+    return hmac.new(token.encode(), b"session", hashlib.sha256).hexdigest()
+
+
+def is_same_secret(given: str, expected: str | None) -> bool:
+    return expected is not None and hmac.compare_digest(given.encode(errors="replace"), expected.encode())
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self._app = app
+        self._settings = settings
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+
+        async def send_secured(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers.update(SECURITY_HEADERS)
+                headers.setdefault("Cache-Control", "private, no-cache")
+            await send(message)
+
+        request = Request(scope)
+        try:
+            self._check_access(request)
+            receive = self._within_limit(request, receive)
+        except HomologError as refusal:
+            return await problem_response(refusal)(scope, receive, send_secured)
+        await self._app(scope, receive, send_secured)
+
+    def _check_access(self, request: Request) -> None:
+        path, token = request.scope["path"], self._settings.token
+        scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
+        bearer = bearer if scheme.lower() == "bearer" else ""
+        if path.startswith(WORKER_PREFIX):
+            if not is_same_secret(bearer, self._settings.worker_token):
+                raise Refusal("unauthorized", "The worker token is wrong. Use the API's HOMOLOG_WORKER_TOKEN.")
+            return
+
+        host = request.headers.get("host", "")
+        origin = request.headers.get("origin")
+        if origin is not None and origin.partition("://")[2] != host:
+            raise Refusal("forbidden", "Requests from another site are refused. Open the page at this address.")
+        if token is None:
+            # Another site can point its own name at this machine, and then passes for the same origin.
+            parts = _HOST.fullmatch(host)
+            if not parts or not is_loopback(parts["v6"] or parts["name"]):
+                raise Refusal("forbidden", "Use localhost, or set HOMOLOG_TOKEN to serve under another name.")
+        elif path.startswith(API_PREFIX) and path not in OPEN_PATHS:
+            cookie = request.cookies.get(SESSION_COOKIE, "")
+            if not is_same_secret(bearer, token) and not is_same_secret(cookie, session_key(token)):
+                raise Refusal("unauthorized", "This service needs its access token. Ask whoever runs it.")
+
+    def _within_limit(self, request: Request, receive: Receive) -> Receive:
+        path = request.scope["path"]
+        if path.startswith(WORKER_PREFIX):
+            return receive
+        route = path.removeprefix(API_PREFIX) if request.method == "POST" else ""
+        is_upload = True
+        if route == "/batches":
+            limit, what = self._settings.batch_bytes, "a batch"
+        elif _JOB_UPLOAD.fullmatch(route):
+            limit = 2 * self._settings.upload_bytes + SMALL_BODY_BYTES
+            what = f"a job, with {self._settings.upload_bytes:,} for each file"
+        else:
+            limit, what, is_upload = SMALL_BODY_BYTES, "this kind of request", False
+
+        def check(size: int) -> None:
+            if size > limit:
+                raise LimitError(f"The upload is over the limit of {limit:,} bytes for {what}. Send less.")
+
+        declared = int(request.headers.get("content-length", 0))
+        check(declared)
+        if is_upload:
+            dispatcher: Dispatcher = request.state.dispatcher
+            dispatcher.check_room(1)
+            dispatcher.store.blobs.check_room(2 * declared)  # a form is spooled whole before its files are stored
+        received = 0
+
+        async def receive_counted() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            check(received)
+            return message
+
+        return receive_counted

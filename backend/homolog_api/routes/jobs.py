@@ -1,0 +1,207 @@
+"""Submitting, following, repeating and removing jobs."""
+
+from __future__ import annotations
+
+import asyncio
+import io
+from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
+from importlib import import_module
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, File, Form, Query, UploadFile
+from fastapi.sse import EventSourceResponse
+
+from homolog.errors import OptionError
+from homolog.evaluation import TRUTH_FORMATS
+from homolog.io.reading import check_suffix
+from homolog.options import Kind
+from homolog.workflows.pins import read_pins
+from homolog_api.blobs import StoredFile
+from homolog_api.dispatcher import Dispatcher
+from homolog_api.problems import Refusal
+from homolog_api.routes.requests import (
+    AnyJob,
+    AnyMatch,
+    FinishedMatch,
+    OptionsText,
+    PageSize,
+    PageStart,
+    Service,
+    Stream,
+    accept,
+    checked_options,
+    parse_options,
+    read_inline,
+    stored,
+)
+from homolog_api.schemas import Job, Pins, Rerun
+from homolog_api.store import Files, Order
+from homolog_worker.protocol import FIELD, LANDMARKS, SIDES, TRUTH, Task
+
+LONGEST_WAIT_SECONDS = 60
+
+Truth = Annotated[list[UploadFile], File(max_length=len(TRUTH), description="Of two files, the source's comes first.")]
+TruthKind = Annotated[str, Form(json_schema_extra={"enum": list(TRUTH_FORMATS)})]
+IndexBase = Annotated[int | None, Form(ge=0, le=1, description="By default it is found from the file.")]
+
+router = APIRouter(tags=["jobs"])
+
+
+@router.post("/jobs", status_code=202)
+async def submit_match(
+    service: Service,
+    source: UploadFile,
+    target: UploadFile,
+    options: OptionsText = "{}",
+    truth: Truth = [],  # noqa: B006  FastAPI copies it
+    truth_kind: TruthKind = "auto",
+    index_base: IndexBase = None,
+) -> Job:
+    """Match two files. With ground truth, a score job follows; find it with `/jobs?parent=`."""
+    streams = [accept(upload, service.settings.upload_bytes) for upload in (source, target, *truth)]
+    scoring = _scoring(truth_kind, index_base) if truth or truth_kind != "auto" else None
+    return await _submit_match(service, streams, parse_options(options), scoring)
+
+
+@router.post("/examples/{kind}", status_code=202)
+async def submit_example(kind: Kind, service: Service) -> Job:
+    """Match a pair that homolog generates."""
+    pair = await asyncio.to_thread(lambda: import_module(f"homolog.examples.{kind}").example_pair())
+    return await _submit_match(service, [(name, io.BytesIO(data)) for name, data in pair], {}, None)
+
+
+@router.get("/jobs")
+async def list_jobs(
+    service: Service,
+    parent: Annotated[str | None, Query(description="List what came from this job instead.")] = None,
+    limit: PageSize = 50,
+    offset: PageStart = 0,
+) -> list[Job]:
+    """The matches outside batches, newest first."""
+    return [Job.of(job, service) for job in service.store.recent(parent, limit, offset)]
+
+
+@router.get("/jobs/{id}")
+async def get_job(
+    job: AnyJob,
+    service: Service,
+    wait: Annotated[
+        float, Query(ge=0, le=LONGEST_WAIT_SECONDS, description="Hold the reply until the job ends, at most this long.")
+    ] = 0,
+) -> Job:
+    if wait:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(wait):
+                while not job.has_ended:
+                    await service.next_change()
+                    job = service.store.get(job.id)
+    return Job.of(job, service)
+
+
+@router.get("/jobs/{id}/events", response_class=EventSourceResponse)
+async def follow_job(job: AnyJob, service: Service) -> AsyncIterator[Job]:
+    """The job each time it changes, until it ends or is deleted."""
+    sent = None
+    with suppress(Refusal):
+        while True:
+            job = service.store.get(job.id)
+            if (current := Job.of(job, service)) == sent:
+                await service.next_change()
+                continue
+            yield (sent := current)
+            if job.has_ended:
+                return
+
+
+@router.post("/jobs/{id}/cancel")
+async def cancel_job(job: AnyJob, service: Service) -> Job:
+    """Stop the job and keep its files. A job that has ended stays as it is."""
+    service.store.cancel(job.id)
+    service.announce()
+    return Job.of(service.store.get(job.id), service)
+
+
+@router.delete("/jobs/{id}", status_code=204)
+async def delete_job(job: AnyJob, service: Service) -> None:
+    """Stop the job, and remove it with its files, scores and transfers."""
+    service.store.delete(job.id)
+    service.announce()
+
+
+@router.post("/jobs/{id}/rerun", status_code=202)
+async def rerun_match(job: AnyMatch, rerun: Rerun, service: Service) -> Job:
+    """Solve again as a new job, from the same files. It takes over the ground truth, and the row in a batch."""
+    options = checked_options(job.options | rerun.options)
+    order = Order(
+        task="match", source=job.source, target=job.target, options=options, parent=job.id, batch=job.batch, row=job.row
+    )
+    orders = [(order, _inputs(service, job.id, (*SIDES, LANDMARKS)))]
+    if scored := service.store.latest_truth(job.id):
+        orders.append((_following(order, "score", scored.options), _inputs(service, scored.id, TRUTH)))
+    return Job.of(service.submit(orders), service)
+
+
+@router.post("/jobs/{id}/pins")
+async def parse_pins(job: AnyMatch, file: UploadFile) -> Pins:
+    """Read a file of pins, to be shown or passed to `rerun`."""
+    return Pins(pins=list(await asyncio.to_thread(lambda: read_pins(read_inline(file)))))
+
+
+@router.post("/jobs/{id}/scores", status_code=202)
+async def submit_score(
+    job: FinishedMatch,
+    service: Service,
+    truth: Truth = [],  # noqa: B006  FastAPI copies it
+    truth_kind: TruthKind = "auto",
+    index_base: IndexBase = None,
+) -> Job:
+    """Score a match against ground truth. Without any, measure round-trip error and stretch."""
+    order = _following(job, "score", _scoring(truth_kind, index_base))
+    return await _submit_following(service, order, truth, TRUTH)
+
+
+@router.post("/jobs/{id}/transfers", status_code=202)
+async def submit_transfer(
+    job: FinishedMatch,
+    service: Service,
+    file: Annotated[UploadFile, File(description="Labels or numbers, with one row for each vertex.")],
+    onto: Annotated[Literal["target", "source"], Form()] = "target",
+    method: Annotated[Literal["auto", "nearest", "interpolate"], Form()] = "auto",
+) -> Job:
+    """Carry labels or a field through a match."""
+    order = _following(job, "transfer", {"onto": onto, "method": method})
+    return await _submit_following(service, order, [file], [FIELD])
+
+
+async def _submit_match(
+    service: Dispatcher, streams: list[Stream], options: dict[str, Any], scoring: dict[str, Any] | None
+) -> Job:
+    """The streams are the source, the target and any ground truth."""
+    for name, _ in streams[:2]:
+        check_suffix(name)
+    async with stored(service, streams) as (source, target, *truth):
+        order = Order(task="match", source=source.name, target=target.name, options=options)
+        orders: list[tuple[Order, Files]] = [(order, {"source": source, "target": target})]
+        if scoring:
+            orders.append((_following(order, "score", scoring), dict(zip(TRUTH, truth, strict=False))))
+        return Job.of(service.submit(orders), service)
+
+
+async def _submit_following(service: Dispatcher, order: Order, uploads: list[UploadFile], roles: Sequence[str]) -> Job:
+    async with stored(service, [accept(upload, service.settings.upload_bytes) for upload in uploads]) as files:
+        return Job.of(service.submit([(order, dict(zip(roles, files, strict=False)))]), service)
+
+
+def _following(match: Order, task: Task, options: dict[str, Any]) -> Order:
+    return Order(task=task, source=match.source, target=match.target, options=options, parent=match.id)
+
+
+def _scoring(truth_kind: str, index_base: int | None) -> dict[str, Any]:
+    if truth_kind not in TRUTH_FORMATS:
+        raise OptionError(f"truth_kind must be one of {', '.join(TRUTH_FORMATS)}.")
+    return {"truth_kind": truth_kind, "index_base": index_base}
+
+
+def _inputs(service: Dispatcher, job: str, roles: Sequence[str]) -> dict[str, StoredFile]:
+    return {role: file for role, file in service.store.files(job).items() if role in roles}

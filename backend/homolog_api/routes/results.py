@@ -1,0 +1,99 @@
+"""Downloads and views of a finished job."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Annotated, Any, Literal, TypeVar
+from urllib.parse import quote
+
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import FileResponse
+
+from homolog.errors import OptionError
+from homolog.io.archive import read_result
+from homolog.io.exports import FORMATS, export
+from homolog.io.landmarks import read_landmarks
+from homolog.results import Result
+from homolog_api.dispatcher import Dispatcher
+from homolog_api.problems import Refusal
+from homolog_api.routes.requests import FinishedJob, FinishedMatch, Service
+from homolog_api.schemas import Labels
+from homolog_api.store import Files
+from homolog_api.views import match_view
+from homolog_worker.protocol import LANDMARKS, RESULT, SIDES, VIEW
+
+T = TypeVar("T")
+
+BINARY = "application/octet-stream"
+_EXPORTERS = ThreadPoolExecutor(2)  # each holds a whole result in memory
+
+router = APIRouter(prefix="/jobs/{id}", tags=["results"])
+
+
+def binary(media_type: str) -> dict[str, Any]:
+    """How OpenAPI describes a route that returns a file."""
+    return {"response_class": Response, "responses": {200: {"content": {media_type: {}}}}}
+
+
+def attachment(name: str) -> dict[str, str]:
+    encoded = quote(name, safe="")
+    return {"Content-Disposition": f"attachment; filename=\"{encoded}\"; filename*=UTF-8''{encoded}"}
+
+
+@router.get("/result", **binary("*/*"))
+async def download(
+    job: FinishedJob,
+    service: Service,
+    format: Annotated[str | None, Query(description="One of the job's `downloads`; by default the first.")] = None,
+) -> Response:
+    formats = [offer.format for offer in job.report.offers] if job.report else []
+    format = format or next(iter(formats), "")
+    if format not in formats:
+        raise OptionError(f"This job has no such download. It has: {', '.join(formats) or 'none'}.")
+    files = service.store.files(job.id)
+    if file := files.get(RESULT if format == "npz" else format):
+        return FileResponse(service.store.blobs.path(file), media_type=BINARY, headers=attachment(file.name))
+    name, data = await _derive(service, files, lambda result: export(result, format))
+    return Response(data, media_type=FORMATS[format].media_type, headers=attachment(name))
+
+
+@router.get("/view", **binary(BINARY))
+async def view(job: FinishedJob, service: Service) -> Response:
+    """The arrays that show a match or a score, as safetensors."""
+    files, blobs = service.store.files(job.id), service.store.blobs
+    if job.task != "match":
+        return _stored(service, files, VIEW, BINARY)
+
+    def build(result: Result) -> bytes:
+        return match_view(result, read_landmarks(blobs.read(files[LANDMARKS])) if LANDMARKS in files else None)
+
+    return Response(await _derive(service, files, build), media_type=BINARY)
+
+
+@router.get("/preview/{side}", **binary("image/jpeg"))
+async def preview(job: FinishedMatch, side: Literal["source", "target"], service: Service) -> Response:
+    """One of two matched images, as it is displayed, and no larger than a screen."""
+    return _stored(service, service.store.files(job.id), f"{side}-preview", "image/jpeg")
+
+
+@router.get("/labels")
+async def labels(job: FinishedMatch, service: Service) -> Labels:
+    """The labels of two matched point sets."""
+
+    def collect(result: Result) -> Labels:
+        return Labels(**{side: getattr(getattr(result, side), "labels", None) for side in SIDES})
+
+    return await _derive(service, service.store.files(job.id), collect)
+
+
+def _stored(service: Dispatcher, files: Files, role: str, media_type: str) -> Response:
+    if role not in files:
+        raise Refusal("not_found", f"This kind of job has no {role}.")
+    return FileResponse(service.store.blobs.path(files[role]), media_type=media_type)
+
+
+async def _derive(service: Dispatcher, files: Files, make: Callable[[Result], T]) -> T:
+    blobs = service.store.blobs
+    return await asyncio.wrap_future(_EXPORTERS.submit(lambda: make(read_result(blobs.read(files[RESULT])))))

@@ -1,0 +1,91 @@
+"""What the service says about itself, and signing in."""
+
+from __future__ import annotations
+
+from dataclasses import fields
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+
+from homolog import __version__, limits
+from homolog.evaluation import TRUTH_FORMATS
+from homolog.io.landmarks import LANDMARK_SUFFIXES
+from homolog.io.reading import SUFFIXES
+from homolog.options import Options, option_choices
+from homolog_api.guard import SESSION_COOKIE, is_same_secret, session_key
+from homolog_api.problems import Refusal
+from homolog_api.routes.requests import Service
+from homolog_api.schemas import Credentials, Health, Limits, OptionInfo
+
+SESSION_SECONDS = 30 * 86_400
+OPTION_TYPES: dict[type, Any] = {bool: "boolean", int: "integer", str: "choice", tuple: "pairs"}
+
+router = APIRouter(tags=["service"])
+
+
+@router.get("/health")
+async def health(service: Service) -> Health:
+    """Whether the broker and any worker are up. Needs no token."""
+    return Health(
+        status="ok" if service.broker_is_up and service.workers else "degraded",
+        version=__version__,
+        broker=service.broker_is_up,
+        workers=service.workers,
+        queued=service.store.count("queued"),
+        running=service.store.count("running"),
+    )
+
+
+@router.get("/options")
+async def list_options() -> list[OptionInfo]:
+    """The options of a match."""
+    return [
+        OptionInfo(
+            name=option.name,
+            type=OPTION_TYPES[type(option.default)],
+            default=option.default,
+            description=option.metadata["description"],
+            kinds=option.metadata["kinds"],
+            choices=list(option_choices(option.name)) or None,
+            minimum=option.metadata.get("ge"),
+            maximum=option.metadata.get("le"),
+        )
+        for option in fields(Options)
+    ]
+
+
+@router.get("/limits")
+async def list_limits(service: Service) -> Limits:
+    """The most that this service takes, and the kinds of file that it reads."""
+    return Limits(
+        upload_bytes=service.settings.upload_bytes,
+        batch_bytes=service.settings.batch_bytes,
+        batch_targets=limits.MAX_BATCH_TARGETS,
+        queued_jobs=service.settings.queued_jobs,
+        run_seconds=service.settings.run_seconds,
+        vertices=limits.MAX_VERTICES,
+        points=limits.MAX_POINTS,
+        pixels=limits.MAX_PIXELS,
+        suffixes={kind: list(suffixes) for kind, suffixes in SUFFIXES.items()},
+        landmark_suffixes=list(LANDMARK_SUFFIXES),
+    )
+
+
+@router.get("/truth-kinds")
+async def list_truth_kinds() -> dict[str, str]:
+    """The kinds of ground truth, each with a sentence."""
+    return TRUTH_FORMATS
+
+
+@router.post("/session", status_code=204)
+async def sign_in(credentials: Credentials, request: Request, response: Response, service: Service) -> None:
+    """Exchange the token for a cookie, which a browser also sends with links, images and event streams."""
+    token = service.settings.token
+    if token is None:
+        return
+    if not is_same_secret(credentials.token.strip(), token):
+        raise Refusal("unauthorized", "That is not this service's token. Check it and try again.")
+    secure = request.headers.get("origin", "").startswith("https:")
+    response.set_cookie(
+        SESSION_COOKIE, session_key(token), SESSION_SECONDS, httponly=True, samesite="strict", secure=secure
+    )

@@ -1,0 +1,76 @@
+"""The routes that workers call, with the worker token. A ticket names one attempt at one job."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Response, UploadFile
+from fastapi.responses import FileResponse
+from pydantic import Json
+
+from homolog import __version__
+from homolog_api.dispatcher import Dispatcher
+from homolog_api.problems import Refusal
+from homolog_api.routes.requests import Service, stored
+from homolog_api.routes.results import BINARY, binary
+from homolog_api.store import Files, Record
+from homolog_worker.protocol import RESULT, Assignment, Heartbeat, Orders, Problem, Step
+from homolog_worker.reports import Manifest
+
+router = APIRouter(prefix="/worker", tags=["workers"])
+
+
+@router.post("/heartbeat")
+async def hear(heartbeat: Heartbeat, service: Service) -> Orders:
+    _check_version(heartbeat.version)
+    return Orders(stop=service.hear(heartbeat))
+
+
+@router.put("/attempts/{ticket}")
+async def claim(ticket: str, version: str, service: Service) -> Assignment | None:
+    """Take the next job, if there is one."""
+    _check_version(version)
+    job = service.claim(ticket)
+    if job is None:
+        return None
+    names = {role: file.name for role, file in _inputs(job, service).items()}
+    return Assignment(job=job.id, task=job.task, options=job.options, inputs=names)
+
+
+@router.get("/attempts/{ticket}/inputs/{role}", **binary(BINARY))
+async def fetch_input(ticket: str, role: str, service: Service) -> Response:
+    inputs = _inputs(service.held(ticket), service)
+    if role not in inputs:
+        raise Refusal("not_found", "The job has no such input.")
+    return FileResponse(service.store.blobs.path(inputs[role]), media_type=BINARY)
+
+
+@router.put("/attempts/{ticket}/progress", status_code=204)
+async def report_progress(ticket: str, step: Step, service: Service) -> None:
+    service.advance(ticket, step)
+
+
+@router.put("/attempts/{ticket}/result", status_code=204)
+async def deliver(
+    ticket: str, manifest: Annotated[Json[Manifest], Form()], files: list[UploadFile], service: Service
+) -> None:
+    service.held(ticket)
+    async with stored(service, zip(manifest.names.values(), (file.file for file in files), strict=True)) as outputs:
+        service.succeed(ticket, manifest.report, dict(zip(manifest.names, outputs, strict=True)))
+
+
+@router.put("/attempts/{ticket}/failure", status_code=204)
+async def report_failure(ticket: str, problem: Problem, service: Service) -> None:
+    service.fail(ticket, problem)
+
+
+def _check_version(version: str) -> None:
+    if version != __version__:
+        raise Refusal("wrong_version", f"The API runs homolog {__version__}. Install the same version for the worker.")
+
+
+def _inputs(job: Record, service: Dispatcher) -> Files:
+    files = service.store.files(job.id)
+    if job.task != "match" and job.parent:
+        files[RESULT] = service.store.files(job.parent)[RESULT]
+    return files

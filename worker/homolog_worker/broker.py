@@ -1,0 +1,30 @@
+"""The Celery application that the API and the workers share.
+
+A message is a ticket: it names no job, and lets one worker claim whichever job is next. Order, priority and
+attempts live in the API's table, so a lost ticket is replaced by counting and a spare one does nothing.
+"""
+
+from celery import Celery
+
+QUEUE = "homolog"
+TASK = "homolog.attempt"
+SOCKET_TIMEOUT_SECONDS = 5
+
+
+def create_celery(broker_url: str) -> Celery:
+    app = Celery("homolog", broker=broker_url)
+    app.conf.update(
+        task_default_queue=QUEUE,
+        task_ignore_result=True,
+        task_publish_retry=False,
+        broker_connection_max_retries=None,
+        broker_connection_retry_on_startup=True,
+        broker_transport_options={
+            "socket_timeout": SOCKET_TIMEOUT_SECONDS,
+            "socket_connect_timeout": SOCKET_TIMEOUT_SECONDS,
+        },
+        worker_disable_prefetch=True,
+        worker_enable_remote_control=False,
+        worker_cancel_long_running_tasks_on_connection_loss=False,
+    )
+    return app

@@ -1,0 +1,57 @@
+"""Keeps leases alive from Celery's main process, since a thread beside numba or Open3D can starve for seconds."""
+
+from __future__ import annotations
+
+import logging
+import os
+import secrets
+import signal
+import socket
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from celery.worker import state
+
+from homolog import __version__
+from homolog_worker.client import Client, Refused, Unreachable
+from homolog_worker.protocol import HEARTBEAT_SECONDS, Heartbeat
+
+log = logging.getLogger(__name__)
+
+GRACE_SECONDS = 1.5  # for an attempt to stop by itself at its next stage, which keeps the models loaded
+
+
+class Heart:
+    def __init__(self, client: Client, is_ready: Callable[[], bool]) -> None:
+        self._client = client
+        self._is_ready = is_ready
+        self._name = f"{socket.gethostname()}-{secrets.token_hex(4)}"
+        self._told_to_stop: dict[str, float] = {}  # when, for each ticket
+
+    def beat(self) -> None:
+        heartbeat = Heartbeat(worker=self._name, version=__version__, ready=self._is_ready(), tickets=list(_running()))
+        orders = self._client.beat(heartbeat)
+        now = time.monotonic()
+        self._told_to_stop = {ticket: self._told_to_stop.get(ticket, now) for ticket in orders.stop}
+        for ticket, pid in _running().items():
+            if now - self._told_to_stop.get(ticket, now) >= GRACE_SECONDS:
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
+
+    def keep_beating(self) -> None:
+        trouble = ""
+        while True:
+            try:
+                self.beat()
+                trouble = ""
+            except (Refused, Unreachable) as error:
+                if str(error) != trouble:
+                    log.warning("the API does not take this worker's heartbeat: %s", error)
+                trouble = str(error)
+            time.sleep(HEARTBEAT_SECONDS)
+
+
+def _running() -> dict[str, int]:
+    """The process that holds each ticket."""
+    return {ticket: request.worker_pid for ticket, request in state.requests.copy().items() if request.worker_pid}

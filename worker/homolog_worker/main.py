@@ -1,0 +1,89 @@
+"""A Celery worker with one child, which keeps the models loaded between jobs.
+
+The parent never loads NumPy or torch: thread counts are fixed when those load, and a child forked after torch hangs.
+"""
+
+from __future__ import annotations
+
+import logging
+import multiprocessing
+import os
+import threading
+import warnings
+from contextlib import suppress
+from importlib import import_module
+from typing import Any
+
+import billiard
+import loky
+from celery import Task, signals
+from celery.exceptions import SecurityWarning
+
+from homolog.options import KINDS
+from homolog_worker.broker import TASK, create_celery
+from homolog_worker.client import Client, Unreachable
+from homolog_worker.heartbeat import Heart
+from homolog_worker.logs import configure_logging
+from homolog_worker.settings import WorkerSettings
+
+log = logging.getLogger(__name__)
+
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
+WARM_UP_TIMEOUT_SECONDS = 900  # the first start after installing compiles the kernels
+
+
+def run_worker(settings: WorkerSettings) -> None:
+    configure_logging("worker")
+    threads = settings.threads or loky.cpu_count()
+    for variable in THREAD_VARIABLES:
+        if settings.threads or variable not in os.environ:
+            os.environ[variable] = str(threads)
+
+    ready = multiprocessing.RawValue("b")  # shared with the child; a killed process cannot leave it locked
+    heart = Heart(Client(settings), lambda: bool(ready.value))
+    with suppress(Unreachable):  # a wrong token or version ends the worker here, while an absent API is waited for
+        heart.beat()
+    threading.Thread(target=heart.keep_beating, daemon=True).start()
+
+    app = create_celery(settings.broker_url)
+    app.conf.worker_proc_alive_timeout = WARM_UP_TIMEOUT_SECONDS
+    client = Client(settings)  # first used by the child, so the two share no connection
+
+    @signals.worker_process_init.connect(weak=False)
+    def prepare(**_: Any) -> None:
+        _warm_up()
+        ready.value = True
+        log.info("ready")
+
+    @app.task(name=TASK, bind=True)
+    def run_attempt(task: Task) -> None:
+        from homolog_worker.attempt import attempt
+
+        attempt(client, task.request.id)
+
+    signals.setup_logging.connect(lambda **_: None, weak=False)  # any receiver makes Celery leave logging alone
+    warnings.simplefilter("ignore", SecurityWarning)  # about running as root with pickle, and only JSON is accepted
+    billiard.set_start_method("fork", force=True)
+    app.Worker(
+        pool_cls="prefork",
+        concurrency=1,
+        quiet=True,
+        redirect_stdouts=False,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    ).start()
+
+
+def _warm_up() -> None:
+    """Run each example, which loads the readers, weights and kernels that a first job would otherwise wait for."""
+    from homolog.io.files import File
+    from homolog.progress import ignore_progress
+    from homolog_worker.tasks import match
+
+    for kind in KINDS:
+        try:
+            source, target = import_module(f"homolog.examples.{kind}").example_pair()
+            match({"source": File(*source), "target": File(*target)}, {}, ignore_progress)
+        except Exception as error:
+            log.error("%s cannot be matched here, and such jobs will fail: %r", kind, error)

@@ -1,0 +1,53 @@
+"""What the API and its workers say to each other."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+API_PREFIX = "/api/v1"
+HEARTBEAT_SECONDS = 0.5
+
+Task = Literal["match", "score", "transfer"]
+
+# A job's files go by role.
+SIDES = ("source", "target")
+LANDMARKS = "landmarks"  # on the source, in a batch
+FIELD = "field"  # what a transfer carries
+RESULT = "result"  # the NPZ of a match: its output, and an input of its scores and transfers
+VIEW = "view"  # the arrays that show a score
+TRUTH = ("truth", "second-truth")
+
+
+class Message(BaseModel):
+    # Fields with defaults are always sent, and clients generated from OpenAPI should know it.
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
+
+class Problem(Message):
+    code: str = Field(description="Stable, for programs.")
+    message: str = Field(description="A sentence for the user.")
+
+
+class Assignment(Message):
+    job: str
+    task: Task
+    options: dict[str, Any]
+    inputs: dict[str, str] = Field(description="The name of the file in each role.")
+
+
+class Step(Message):
+    stage: str = Field(max_length=200)
+    done: float = Field(ge=0, le=1)
+
+
+class Heartbeat(Message):
+    worker: str = Field(max_length=200)
+    version: str = Field(max_length=200)
+    ready: bool = Field(description="False until the models are loaded.")
+    tickets: list[str] = Field(description="The attempts that are running here.")
+
+
+class Orders(Message):
+    stop: list[str] = Field(description="Tickets whose job was cancelled, deleted or ran out of time.")

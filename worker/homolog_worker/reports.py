@@ -1,0 +1,54 @@
+"""What a finished job says about itself."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from pydantic import Field
+
+from homolog.evaluation import ScoreSummary
+from homolog.options import Kind
+from homolog_worker.protocol import Message
+
+
+class MatchSummary(Message):
+    kind: Kind
+    quality: float = Field(description="From 0 to 1: how well the inputs correspond as a whole.")
+    notes: list[str]
+    seconds: float
+    source_count: int
+    target_count: int
+    matched: int
+    dimensions: int
+    candidate: str | None = None
+    runner_up: str | None = None
+    model: Literal["homography", "fundamental"] | None = None
+    matrix: list[list[float]] | None = None
+    source_size: tuple[int, int] | None = None
+    target_size: tuple[int, int] | None = None
+
+
+class Scores(Message):
+    truth: str | None = Field(description="What the map was scored against; null for measures that need no truth.")
+    measures: list[ScoreSummary]
+
+
+class Offer(Message):
+    """A file that a finished job can give."""
+
+    format: str
+    label: str
+    suffix: str
+
+
+class Report(Message):
+    summary: MatchSummary | None = None
+    score: Scores | None = None
+    offers: list[Offer]
+
+
+class Manifest(Message):
+    """What a worker delivers beside its files."""
+
+    report: Report
+    names: dict[str, str] = Field(description="The name of the file in each role, in the order they are sent.")
