@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from homolog.arrays import Floats
+from homolog.geometry.vectors import unit
 from homolog.training.meshes.shapes.figure import X
 from homolog.training.meshes.shapes.members import Shapes
 from homolog.training.meshes.shapes.rig import Rig
 from homolog.training.meshes.shapes.skinning import blend_linear, chain_rotations, move_joints, skin
-from homolog.training.meshes.shapes.surface import averaging, fair, unit
+from homolog.training.meshes.shapes.surface import averaging, fair
 
 
 class Region(NamedTuple):
@@ -55,7 +56,7 @@ def _stretches(axes: Floats, logarithms: Floats) -> Floats:
 
 
 def draw_animated(rng: np.random.Generator, count: int, rigs: Sequence[Rig]) -> Shapes:
-    rig = rigs[rng.integers(len(rigs))]
+    rig = rigs[int(rng.integers(len(rigs)))]
     region = np.array([next(i for i, r in enumerate(REGIONS) if re.search(r.pattern, name)) for name in rig.names])
     limb = 2 * region + np.char.endswith(rig.names, ".r")
     deviations = np.array([(r.length, r.girth, 0.07) for r in REGIONS])

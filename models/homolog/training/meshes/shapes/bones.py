@@ -3,8 +3,8 @@
 import numpy as np
 
 from homolog.arrays import Floats
+from homolog.geometry.vectors import unit
 from homolog.training.meshes.shapes.figure import Figure, Traits, X, Y, Z, heading
-from homolog.training.meshes.shapes.surface import unit
 
 
 def _add_tooth_row(figure: Figure, t: Traits, start: Floats, end: Floats, rise: Floats, count: int) -> None:
@@ -79,7 +79,7 @@ def jaw(t: Traits) -> Figure:
     figure.add("chin", -1, (0, 0.02, 1), (0, t(-0.06, 0), t(0.88, 0.96)), (thickness, 0.6 * depth))
     angle = np.array([t(0.22, 0.45), 0, 0.12])
     middle = np.array([angle[0] * t(0.55, 0.78), t(-0.06, 0), 0.62])
-    body = [(0.02, 0, 0.96), middle, angle]
+    body = [np.array([0.02, 0, 0.96]), middle, angle]
     radii = [(0.7 * depth, thickness), (depth, 1.1 * thickness), (depth * t(1, 1.4), 0.8 * thickness)]
     figure.chain("body", 0, body, radii, across=Y)
     condyle = angle + np.array([t(0, 0.06), height * t(0.6, 1), -t(0.12, 0.26)])
@@ -89,7 +89,7 @@ def jaw(t: Traits) -> Figure:
     figure.add("angle", 0, angle, angle - t(0.08, 0.28) * Z - t(0.02, 0.1) * Y, (0.025, depth), (0.02, 0.04))
     figure.add("condyle", 0, condyle - t(0.01, 0.06) * X, condyle + t(0.01, 0.06) * X, t(0.03, 0.05), across=Z)
     gum = 0.8 * depth * Y
-    front = middle + t(0, 0.5) * (np.array(body[0]) - middle)
+    front = middle + t(0, 0.5) * (body[0] - middle)
     _add_tooth_row(figure, t, (angle + middle) / 2 + gum, front + gum, t(0.04, 0.08) * Y, t.count(4, 6))
     tusk = t(0.2, 0.35) if t.has(0.4) else t(0.08, 0.14)
     root = np.array([0.04, 0.03, 0.98])

@@ -3,9 +3,9 @@
 import numpy as np
 
 from homolog.arrays import Floats
+from homolog.geometry.vectors import unit
 from homolog.training.meshes.shapes.figure import Figure, Traits, X, Y, Z, ball_joint, heading, hinge
 from homolog.training.meshes.shapes.quadrupeds import SPECIES, Build, Features, add_headless_body
-from homolog.training.meshes.shapes.surface import unit
 
 
 def _add_face(figure: Figure, t: Traits, head: int, centre: Floats, size: float, beastly: bool) -> None:

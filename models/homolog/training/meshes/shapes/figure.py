@@ -1,6 +1,6 @@
 """A body described as a tree of tapered, elliptical capsules, and the traits that make one differ from another."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -158,6 +158,6 @@ def random_pose(rng: np.random.Generator, figure: Figure, amount: float) -> Floa
     return amount * (limits[..., 0] + share * (limits[..., 1] - limits[..., 0]))
 
 
-def add_stance(pose: Floats, figure: Figure, pitches: dict[str, float]) -> Floats:
+def add_stance(pose: Floats, figure: Figure, pitches: Mapping[str, float]) -> Floats:
     """Turn the named parts further about x, by degrees."""
     return pose + np.outer(np.radians([pitches.get(part.name, 0) for part in figure.parts]), X)

@@ -29,7 +29,7 @@ def _draw_bodies(rng: np.random.Generator, rig: Rig, count: int, boldness: float
 
 def _cut(rig: Rig, members: list[Floats], depth: Floats, closed: bool) -> Shapes:
     """The part of each member where `depth`, given at the vertices, is positive."""
-    matrix, faces = trim(rig.faces, (depth[rig.faces] > 0).all(axis=1), CAP_RINGS if closed else 0)
+    matrix, faces = trim(rig.faces, depth[rig.faces].min(axis=1) > 0, CAP_RINGS if closed else 0)
     return Shapes(faces, matrix @ rig.vertices, [matrix @ member for member in members])
 
 

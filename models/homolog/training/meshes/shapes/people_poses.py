@@ -8,10 +8,10 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from homolog.arrays import Floats
+from homolog.geometry.vectors import unit
 from homolog.training.meshes.shapes.figure import X, Y, Z
 from homolog.training.meshes.shapes.rig import Rig
 from homolog.training.meshes.shapes.skinning import MIRRORED_POINT, MIRRORED_TURN, chain_rotations, move_joints
-from homolog.training.meshes.shapes.surface import unit
 
 SIDES = ("l", "r")
 SPINE = ("spine04", "spine03", "spine02", "spine01")

@@ -63,9 +63,9 @@ SPECIES = {name: Build(*map(float, row)) for name, *row in map(str.split, _TABLE
 
 # Proportions that grow together, with the mean and deviation of their factor's logarithm.
 LINKED_TRAITS = (
-    (("limb", "shank", "dock", "tuft"), 0.16, 0.1),
-    (("skull", "muzzle", "snout", "ear", "pinna"), 0.05, 0.07),
-    (("chest", "belly", "rump", "width", "throat", "height"), 0.02, 0.07),
+    (("limb", "shank", "dock", "tuft"), 0.19, 0.1),
+    (("skull", "muzzle", "snout", "ear", "pinna"), 0.09, 0.08),
+    (("chest", "belly", "rump", "width", "throat", "height", "neck"), 0.06, 0.08),
 )
 
 # Degrees about x; a positive turn swings a leg back, and lowers the neck.
@@ -77,7 +77,7 @@ STANCES: dict[str, dict[str, float]] = {
     "leap": {"chest": -8, "pelvis": 10, "thigh": 48, "hock": 15, "toe": 50, "arm": -48, "forearm": -22, "tail": 12},
     "gather": {"chest": 14, "pelvis": -22, "thigh": -32, "hock": -25, "arm": 28, "wrist": 55, "tail": 10},
     "graze": {"chest": 10, "neck": 30, "head": -28, "arm": -14},
-    "stretch": {"chest": -12, "pelvis": 14, "arm": -40, "forearm": -30, "neck": -12, "tail": 16},
+    "stretch": {"chest": -8, "pelvis": 8, "arm": -40, "forearm": -30, "neck": -12, "tail": 16},
 }
 
 
@@ -217,7 +217,7 @@ def _draw_build(rng: np.random.Generator) -> Floats:
 
 
 def _draw_pose(rng: np.random.Generator, figure: Figure, liveliness: float) -> Floats:
-    if rng.random() > 0.45 * liveliness:
+    if rng.random() > 0.38 * liveliness:
         return random_pose(rng, figure, liveliness * rng.uniform(0.4, 1))
     stance = list(STANCES.values())[rng.integers(len(STANCES))]
     depth = rng.uniform(0.6, 1.05)
@@ -230,7 +230,8 @@ def draw_quadrupeds(rng: np.random.Generator, count: int) -> Shapes:
     typical = _draw_build(rng)
     builds = np.array([typical + spread * (_draw_build(rng) - typical) for _ in range(count)])
     features = Features(*(rng.random(4) < [0.5, 0.1, 0.2, 0.25]))
-    sculpture = Sculpture(quadruped(Build(*np.exp(builds.mean(axis=0))), features), int(rng.integers(9000, 11_500)))
+    mean = quadruped(Build(*np.exp(builds.mean(axis=0))), features)
+    sculpture = Sculpture(mean, int(rng.integers(9000, 11_500)), plumpness=int(rng.integers(6, 26)))
     liveliness = rng.uniform(0.5, 1) if spread else 1.1
     figures = [quadruped(Build(*np.exp(build)), features) for build in builds]
     members = [sculpture.posed(rng, figure, _draw_pose(rng, figure, liveliness)) for figure in figures]

@@ -44,6 +44,7 @@ class Rig:
 
 def strongest(weights: Floats) -> tuple[Ints, Ints]:
     """Dense (V, B) weights as a rig's `bones` and `shares`."""
+    weights = np.pad(weights, ((0, 0), (0, BONES_PER_VERTEX)))  # for models with few bones
     bones = np.argsort(-weights, axis=1)[:, :BONES_PER_VERTEX]
     shares = np.take_along_axis(weights, bones, axis=1)
     shares = np.rint(FULL_WEIGHT * shares / shares.sum(axis=1, keepdims=True)).astype(np.int64)

@@ -10,14 +10,16 @@ import numpy as np
 from scipy import sparse
 
 from homolog.arrays import Bools, Floats, Ints
+from homolog.geometry.vectors import unit
 from homolog.training.meshes.shapes.figure import Figure, Plan, draw_traits, random_pose
 from homolog.training.meshes.shapes.members import Shapes
 from homolog.training.meshes.shapes.skinning import chain_rotations, skin
-from homolog.training.meshes.shapes.surface import averaging, level_surface, unit, voxel_for
+from homolog.training.meshes.shapes.surface import averaging, level_surface, smoothstep, voxel_for
 
 THINNEST_VOXELS = 1.0  # a thinner part would fall apart on the grid; members get their true radii back
 PROBE_VOXELS = 60_000  # size of the grid on which the area is estimated
 STEEPEST_TAPER = 0.7  # change of radius per unit of length
+THICK_VOXELS = (5.0, 8.5)  # the radii between which a part comes to count as thick
 WEAKEST_WEIGHT = 0.004
 
 
@@ -101,9 +103,12 @@ def _related(figure: Figure) -> Bools:
 
 
 class Sculpture:
-    """The skin of `figure`, with about `vertex_count` vertices."""
+    """The skin of `figure`, with about `vertex_count` vertices.
 
-    def __init__(self, figure: Figure, vertex_count: int) -> None:
+    `plumpness` steps of smoothing on the thickest parts hide the seams between a trunk's capsules.
+    """
+
+    def __init__(self, figure: Figure, vertex_count: int, plumpness: int = 0) -> None:
         voxel = _voxel_size(figure, vertex_count)
         capsules = _Capsules.of(figure, THINNEST_VOXELS * voxel)
         self.vertices, self.faces = level_surface(*_field(figure, capsules, voxel), voxel)
@@ -113,6 +118,8 @@ class Sculpture:
         x, y, z = np.ascontiguousarray(self.vertices.T, np.float32)
         distances, shares, offsets = zip(*(capsules.locate(p, x, y, z) for p in range(len(figure.parts))), strict=True)
         self._weights = self._bind(figure, capsules, np.abs(np.stack(distances, axis=1)))
+        self._plumpness = plumpness
+        self._thick = smoothstep(self._weights @ capsules.radii.mean(axis=(1, 2)) / voxel, *THICK_VOXELS)[:, None]
         vertex, part = self._weights.tocoo().coords
         share = np.array(shares)[part, vertex][:, None]
         offset = np.array(offsets)[part, :, vertex]
@@ -148,10 +155,13 @@ class Sculpture:
 
     def posed(self, rng: np.random.Generator, figure: Figure, pose: Floats) -> Floats:
         vertices = self.carried_to(figure)
-        if not pose.any():
-            return vertices
-        joints = np.array([part.start for part in figure.parts])
-        return skin(rng, vertices, self._weights, joints, self._parents, chain_rotations(pose, self._parents))
+        if pose.any():
+            joints = np.array([part.start for part in figure.parts])
+            vertices = skin(rng, vertices, self._weights, joints, self._parents, chain_rotations(pose, self._parents))
+        smooth = vertices
+        for _ in range(self._plumpness):
+            smooth = self._average @ smooth
+        return vertices + self._thick * (smooth - vertices)
 
 
 def draw_figures(

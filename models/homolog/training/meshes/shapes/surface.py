@@ -7,10 +7,7 @@ from scipy.spatial import Delaunay
 from skimage.measure import marching_cubes
 
 from homolog.arrays import Bools, Floats, Ints
-
-
-def unit(vectors: Floats) -> Floats:
-    return vectors / np.sqrt(np.einsum("...i,...i->...", vectors, vectors) + 1e-30)[..., None]
+from homolog.geometry.vectors import unit
 
 
 def smoothstep(values: Floats, start: float, end: float) -> Floats:

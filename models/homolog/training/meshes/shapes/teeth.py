@@ -131,7 +131,7 @@ def _crown(t: Traits, crown: Crown, typical: list[Cusp], points: Floats) -> Floa
     bulge = (t(0.04, 0.13) + t(0.02, 0.14) * cheek) * (1 - np.exp(-3.5 * down)) - t(0, 0.17) * down**3
     shelf = max(t(-0.05, 0.075), 0) * smoothstep(cheek, 0.35, 0.8)  # the cingulum
     bulge += shelf * smoothstep(down - t(0.4, 0.65), -0.07, 0.07)
-    plan = (plan + bulge[:, None] * outward) * [t(0.88, 1.12), t(0.92, 1.12)]
+    plan = (plan + bulge[:, None] * outward) * [t(0.78, 1.06), t(0.94, 1.16)]
     return np.c_[plan[:, 0], heights + down * (neck - heights), plan[:, 1]]
 
 

@@ -6,12 +6,14 @@ Lengths are in units of the square root of the area, and frequencies in radians 
 import numpy as np
 
 from homolog.arrays import Floats
+from homolog.geometry.vectors import unit
 from homolog.training.meshes.shapes.members import Shapes
-from homolog.training.meshes.shapes.surface import area, averaging, fair, unit, vertex_normals
+from homolog.training.meshes.shapes.surface import area, averaging, fair, vertex_normals
 
 WARP = 0.016
 SWELLING = 0.003
 RELIEF = 0.0022
+DEEPEST_DENT = 0.002  # limits smoothing too; any deeper, and fingers and tails would wither
 
 
 def waves(rng: np.random.Generator, points: Floats, frequency: float, channels: int = 1, terms: int = 12) -> Floats:
@@ -36,17 +38,19 @@ def vary(rng: np.random.Generator, shapes: Shapes, strength: float) -> Shapes:
     rest = scale * shapes.rest
     average = averaging(faces)
     amount = strength * rng.uniform(0, 1) * (rng.random() < 0.8)
-    smoothing = int(rng.choice([0, 1, 3, 8]))
+    smoothing = int(rng.choice([0, 1, 3, 6]))
     roughness = RELIEF * strength * rng.uniform(0.3, 1) * (rng.random() < 0.25)
     common, shared = _relief(rng, rest), rng.choice([1, 0.7, 0])
+    deepest = DEEPEST_DENT * strength
     members = []
     for member in shapes.members:
-        vertices = fair(scale * member, average, int(rng.integers(smoothing // 2, smoothing + 1)))
+        vertices = scale * member
+        faired = fair(vertices, average, int(rng.integers(smoothing // 2, smoothing + 1))) - vertices
+        vertices += faired / np.sqrt(1 + np.square(faired / deepest).sum(axis=1, keepdims=True))
         height = amount * SWELLING * (rng.uniform(-0.3, 0.8) + 0.6 * waves(rng, rest, 14))
         if roughness:
             height += roughness * (shared * common + np.sqrt(1 - shared**2) * _relief(rng, rest))
-        # A thin part would turn inside out if pushed in far, so dents are shallower than bumps.
-        height = np.where(height < 0, SWELLING * np.tanh(height / SWELLING), height)
+        height = np.where(height < 0, deepest * np.tanh(height / deepest), height)
         vertices = vertices + height * (average @ vertex_normals(vertices, faces))
         members.append(vertices + amount * WARP * waves(rng, vertices, 5, 3))
     return Shapes(faces, rest, members)

@@ -47,10 +47,12 @@ DRIVERS = {
 def _draw_people(model: Any, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """(N, V, 3) vertices and (N, B, 3) joints of a batch of people, mostly adults."""
     traits = {label: rng.uniform(0.05, 0.95, BATCH) for label in model.phenotype_labels}
-    traits["gender"] = rng.beta(0.25, 0.25, BATCH)
+    traits["gender"] = rng.beta(0.12, 0.15, BATCH)
     traits["age"] = np.where(rng.random(BATCH) < 0.9, rng.uniform(0.62, 1, BATCH), rng.uniform(0.2, 0.6, BATCH))
-    traits["height"] = rng.beta(6, 9, BATCH)
+    traits["height"] = rng.beta(7, 9, BATCH)
     traits["weight"] = rng.beta(1.2, 0.9, BATCH)
+    traits["muscle"] = rng.beta(2, 1.5, BATCH)
+    traits["firmness"] = rng.beta(3, 2, BATCH)
     traits["cupsize"] = rng.beta(3, 3, BATCH)
     fat, brawn = np.maximum(rng.normal(0, 0.38, (2, BATCH)), -0.15)
     symmetric: dict[str, Floats] = {}
@@ -58,10 +60,12 @@ def _draw_people(model: Any, rng: np.random.Generator) -> tuple[Floats, Floats]:
         change = rng.normal(0, 0.15 if re.search(r"scale|measure|height", label) else 0.3, BATCH)
         if re.search(r"-trans-|head-angle|valgus", label):
             change *= 0.3
-        if re.search(r"-fat-|(waist|hips|thigh|bust|neck)-circ|pregnant|buttocks|double|torso-scale-depth", label):
+        if re.search(r"-fat-|(waist|hips|thigh|neck)-circ|pregnant|buttocks|double|torso-scale-depth", label):
             change = 0.6 * change + fat * (0.6 if "pregnant" in label else 1)
         if re.search(r"muscle|vshape", label):
             change = 0.6 * change + brawn
+        if re.search(r"breast|bust", label):
+            change *= traits["gender"]  # 0 is male
         symmetric.setdefault(re.sub(r"^[lr]-", "", label), np.clip(change, -1, 1))
     changes = np.stack([symmetric[re.sub(r"^[lr]-", "", label)] for label in model.local_change_labels], axis=1)
     changes *= np.minimum(traits["age"] / 0.65, 1)[:, None] ** 2  # they are sized for adults
@@ -135,9 +139,9 @@ def bake_bodies(rigs: Path | None) -> dict[str, Rig]:
         mean[:, 0] > at["lowerarm01.l"][0] - 0.05
     )
     head = (mean - at["neck01"]) @ [0, 1, 0.3] > -0.06
-    body = bake(sparse.eye_array(len(mean), format="csr"), faces, ("root", "head"), 1, 12_000, 40)
+    body = bake(sparse.eye_array(len(mean), format="csr"), faces, ("root", "head"), 1, 13_000, 40)
     return {
         "people/body": replace(body, poses=poses),
         "people/hand": bake(*trim(faces, hand[faces].all(axis=1), 4), ("wrist.l", "finger3-1.l"), 3, 9000, 12),
-        "people/head": bake(*trim(faces, head[faces].all(axis=1), 4), ("head", "eye.l"), 2, 11_000, 32),
+        "people/head": bake(*trim(faces, head[faces].all(axis=1), 4), ("head", "eye.l"), 2, 14_000, 24),
     }

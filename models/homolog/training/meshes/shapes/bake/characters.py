@@ -86,8 +86,9 @@ def _closed_skin(vertices: Floats, faces: Ints, weights: Floats) -> tuple[Floats
     return skin, skin_faces, weights
 
 
-def _bake(model: Model, animated: Model, source: Floats) -> Rig:
-    """`source` holds the rotations of the bones of `animated`, which drive `model`'s bones of the same name."""
+def bake_character(model: Model, animated: Model) -> Rig:
+    """The bones of `animated` drive `model`'s bones of the same name."""
+    source = animated.rotations(FRAMES_PER_CLIP)
     vertices, faces, weights = _closed_skin(*model.skin())
     parents = model.parents.copy()
     rotations = np.tile(np.eye(3), (len(source), len(parents), 1, 1))
@@ -112,9 +113,9 @@ def bake_characters(rigs: Path) -> dict[str, Rig]:
     baked = {}
     for name in QUATERNIUS:
         model = Model(rigs / "quaternius" / f"{name}.glb")
-        baked[f"animals/{name}"] = _bake(model, model, model.rotations(FRAMES_PER_CLIP))
+        baked[f"animals/{name}"] = bake_character(model, model)
     for name, (group, clips) in MESH2MOTION.items():
         animated = Model(rigs / "mesh2motion" / "animations" / f"{clips}-animations.glb")
         model = Model(rigs / "mesh2motion" / f"{name}.glb")
-        baked[f"{group}/{Path(name).name}"] = _bake(model, animated, animated.rotations(FRAMES_PER_CLIP))
+        baked[f"{group}/{Path(name).name}"] = bake_character(model, animated)
     return baked

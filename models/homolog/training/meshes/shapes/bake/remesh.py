@@ -35,7 +35,7 @@ def collapse(vertices: Floats, faces: Ints, count: int) -> tuple[sparse.csr_arra
 
     def cost(a: int, b: int) -> float:
         """Edges across a sharp bend count as longer, which spares fingers, lips and ears."""
-        return dist(points[a], points[b]) * (1 + 0.5 * dist(normals[a], normals[b]))
+        return dist(points[a], points[b]) * (1 + 0.8 * dist(normals[a], normals[b]))
 
     queue = [(cost(a, b), a, b) for a, around in enumerate(neighbours) for b in around if a < b]
     heapq.heapify(queue)
@@ -71,5 +71,6 @@ def even_out(vertices: Floats, faces: Ints, subdivisions: int, count: int) -> tu
         finer, faces = subdivide(faces)
         matrix = finer @ matrix
     coarser, faces = collapse(matrix @ vertices, faces, count)
+    # Even out the spacing, then put back most of the volume that this takes from thin parts.
     average = averaging(faces)
-    return (2 * average - average @ average) @ coarser @ matrix, faces
+    return (3 * average - 3 * average @ average + average @ average @ average) @ coarser @ matrix, faces
