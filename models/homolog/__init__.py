@@ -1,1 +1,43 @@
 """Correspondence between two meshes, point sets or images."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from homolog.errors import HomologError as HomologError
+    from homolog.inputs import Keypoints as Keypoints
+    from homolog.io.archive import load as load
+    from homolog.io.landmarks import load_landmarks as load_landmarks
+    from homolog.pipeline import match as match
+    from homolog.results import Result as Result
+    from homolog.workflows.batch import match_batch as match_batch
+    from homolog.workflows.landmarks import carry_landmarks as carry_landmarks
+    from homolog.workflows.pins import load_pins as load_pins
+    from homolog.workflows.transfer import carry as carry
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that `homolog --help` and the API pay only for what they need.
+_MODULE_OF = {
+    "HomologError": "errors",
+    "Keypoints": "inputs",
+    "Result": "results",
+    "carry": "workflows.transfer",
+    "carry_landmarks": "workflows.landmarks",
+    "load": "io.archive",
+    "load_landmarks": "io.landmarks",
+    "load_pins": "workflows.pins",
+    "match": "pipeline",
+    "match_batch": "workflows.batch",
+}
+__all__ = list(_MODULE_OF)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'homolog' has no attribute {name!r}")
+    return getattr(import_module(f"homolog.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

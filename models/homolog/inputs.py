@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from homolog.arrays import Floats, Ints
+
+Space = Literal["LPS", "RAS"]  # 3D Slicer's anatomical frames; one is the other with x and y negated
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -26,6 +29,8 @@ class Mesh(Origin):
     points: Floats  # (N, 3) float64; may hold NaN
     faces: Ints  # (F, 3) triangles, with every index in range
     colors: NDArray[np.uint8] | None = None  # (N, 3)
+    space: Space = "LPS"
+    obj_file: bytes = field(default=b"", repr=False)  # the user's OBJ, so that an export can keep its quads and UVs
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

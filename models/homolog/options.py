@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import Any, Literal
+import operator
+from collections.abc import Mapping
+from dataclasses import Field, dataclass, field, fields
+from typing import Any, Literal, get_args, get_origin, get_type_hints
+
+from homolog.errors import OptionError
+from homolog.limits import MAX_PINS, check_limit
 
 Kind = Literal["meshes", "points", "images"]
 KINDS: tuple[Kind, ...] = ("meshes", "points", "images")
@@ -28,3 +33,66 @@ class Options:
     )
     keypoints: int = _option(4000, "The most keypoints to detect in each image.", ("images",), ge=100, le=20_000)
     guided: bool = _option(True, "Add the matches that the verified geometry supports.", ("images",))
+
+
+def option_choices(name: str) -> tuple[str, ...]:
+    """The words that an option accepts; none if it is not a choice."""
+    hint = get_type_hints(Options)[name]
+    return get_args(hint) if get_origin(hint) is Literal else ()
+
+
+def _whole_number(value: Any) -> int:
+    if isinstance(value, bool):
+        raise TypeError
+    return operator.index(value)
+
+
+def _checked_pins(value: Any) -> tuple[tuple[int, int], ...]:
+    advice = "pins must be pairs of a source and a target vertex, counted from 0, such as [[12, 40], [7, 3]]."
+    try:
+        pins = tuple((_whole_number(source), _whole_number(target)) for source, target in value)
+    except (TypeError, ValueError) as error:
+        raise OptionError(advice) from error
+    if isinstance(value, str | Mapping) or any(min(pin) < 0 for pin in pins):
+        raise OptionError(advice)
+    check_limit("The list of pins", len(pins), MAX_PINS, "pairs")
+    return pins
+
+
+def _checked(option: Field[Any], value: Any) -> Any:
+    if option.name == "pins":
+        return _checked_pins(value)
+    value = value.item() if getattr(value, "shape", None) == () else value  # a NumPy scalar
+    right_type = type(value) is type(option.default)
+    if choices := option_choices(option.name):
+        valid, expected = right_type and value in choices, f"one of {', '.join(choices)}"
+    elif isinstance(option.default, bool):
+        valid, expected = right_type, "true or false"
+    else:
+        low, high = option.metadata["ge"], option.metadata["le"]
+        valid, expected = right_type and low <= value <= high, f"a whole number from {low} to {high}"
+    if not valid:
+        raise OptionError(f"{option.name} must be {expected}, not {value!r:.60}.")
+    return value
+
+
+def make_options(values: Mapping[str, Any]) -> Options:
+    """Options from values that a user gave, in Python or as JSON."""
+    known = {option.name: option for option in fields(Options)}
+    for name in values:
+        if name not in known:
+            raise OptionError(f"There is no option {name!r:.60}. The options are {', '.join(known)}.")
+    return Options(**{name: _checked(known[name], value) for name, value in values.items()})
+
+
+def changed_options(options: Options) -> dict[str, Any]:
+    """The options that differ from their defaults."""
+    return {f.name: getattr(options, f.name) for f in fields(options) if getattr(options, f.name) != f.default}
+
+
+def check_options_apply(options: Options, kind: Kind) -> None:
+    changed = changed_options(options)
+    for option in fields(options):
+        if option.name in changed and kind not in option.metadata["kinds"]:
+            kinds = " and ".join(option.metadata["kinds"])
+            raise OptionError(f"{option.name} applies only to {kinds}, and these inputs are {kind}. Leave it out.")

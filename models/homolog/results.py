@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from os import PathLike
+from typing import ClassVar, Literal
 
 from homolog.arrays import Floats, Ints
 from homolog.inputs import Keypoints, Mesh, PointSet
-from homolog.options import Options
+from homolog.options import Kind, Options
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -31,15 +32,23 @@ class SurfaceMap(Map):
 class Result(Map):
     """The map from source to target."""
 
+    kind: ClassVar[Kind]
     source: Mesh | PointSet | Keypoints
     target: Mesh | PointSet | Keypoints
     options: Options
     quality: float  # from 0 to 1: how well the inputs correspond as a whole
     notes: tuple[str, ...] = ()  # sentences for the user: what was repaired, or why nothing matched
+    versions: dict[str, str] = field(default_factory=dict)  # of the program and the weights that made it
 
     @property
     def source_points(self) -> Floats:
         return self.source.points
+
+    def save(self, path: str | PathLike[str], format: str | None = None) -> None:
+        """Write the result in the format that the suffix names, or in any of `homolog.io.exports.FORMATS`."""
+        from homolog.io.exports import save  # the exports import this module
+
+        save(self, path, format)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -53,6 +62,7 @@ class ShapeGraph:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class MeshResult(Result, SurfaceMap):
+    kind = "meshes"
     source: Mesh
     target: Mesh
     reverse: SurfaceMap  # from target to source
@@ -66,6 +76,7 @@ class MeshResult(Result, SurfaceMap):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class PointResult(Result):
+    kind = "points"
     source: PointSet
     target: PointSet
     transform: Floats  # (D + 1, D + 1) the similarity that best lays the source on the target
@@ -73,6 +84,7 @@ class PointResult(Result):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ImageResult(Result):
+    kind = "images"
     source: Keypoints
     target: Keypoints
     model: Literal["homography", "fundamental"] | None  # None when nothing was verified

@@ -1,0 +1,40 @@
+"""The `homolog` command. Subcommands import what they need when they run, so that help is instant."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+
+import homolog
+from homolog.errors import HomologError, OptionError
+from homolog_cli.terminal import printable
+
+COMMANDS = ("match", "batch", "transfer", "score", "benchmark", "serve", "worker", "train")
+EXIT_FAILURE, EXIT_USAGE, EXIT_INTERRUPTED = 1, 2, 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="homolog", description=homolog.__doc__)
+    parser.add_argument("--version", action="version", version=f"homolog {homolog.__version__}")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for command in COMMANDS:
+        if find_spec(f"homolog_cli.{command}"):
+            import_module(f"homolog_cli.{command}").add_parser(subparsers)
+    return parser
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(words)
+    try:
+        return arguments.run(arguments) or 0
+    except (HomologError, OSError) as error:
+        is_about_file = isinstance(error, OSError) and error.filename
+        message = f"{error.filename}: {error.strerror}." if is_about_file else str(error)  # type: ignore[union-attr]
+        print(f"homolog: error: {printable(message)}", file=sys.stderr)
+        return EXIT_USAGE if isinstance(error, OptionError) else EXIT_FAILURE
+    except KeyboardInterrupt:
+        print("homolog: stopped.", file=sys.stderr)
+        return EXIT_INTERRUPTED

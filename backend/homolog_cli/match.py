@@ -1,0 +1,75 @@
+"""`homolog match`: two files in, a map out."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from homolog_cli.match_options import add_match_options, given_options
+from homolog_cli.outputs import check_outputs
+from homolog_cli.terminal import printable, progress_bar
+
+if TYPE_CHECKING:
+    from homolog.results import Result
+
+
+def add_parser(subparsers: Any) -> None:
+    summary = "match two meshes, point sets or images"
+    parser = subparsers.add_parser("match", help=summary, description=f"{summary.capitalize()}.")
+    parser.add_argument("source", type=Path, help="the file whose vertices, points or keypoints get a match")
+    parser.add_argument("target", type=Path, help="the file that they are found in")
+    parser.add_argument(
+        "-o",
+        "--out",
+        type=Path,
+        action="append",
+        required=True,
+        help="where to save; may be repeated. The suffix picks the format: .npz (everything), .csv, .json, .txt, "
+        ".mat, .ply (both shapes, coloured), .obj (the source in the target's shape) or .zip (COLMAP)",
+    )
+    add_match_options(parser)
+    group = parser.add_argument_group("correcting a mesh match")
+    group.add_argument(
+        "--pins", dest="pin_file", type=Path, metavar="FILE", help="rows of a source and a target vertex, from 0"
+    )
+    group.add_argument(
+        "--pin-landmarks",
+        type=Path,
+        nargs=2,
+        default=[],
+        metavar=("ON_SOURCE", "ON_TARGET"),
+        help="two files with the same landmarks, which must match",
+    )
+    parser.set_defaults(run=run)
+
+
+def _summary(result: Result) -> str:
+    elements = {"meshes": "vertices", "points": "points", "images": "keypoints"}[result.kind]
+    line = f"Matched {(result.index >= 0).sum():,} of {len(result.index):,} {elements}, quality {result.quality:.2f}."
+    if getattr(result, "runner_up", None) and result.options.candidate == "best":
+        line += " If the map is flipped, try --candidate runner-up."
+    return "\n".join([line, *result.notes])
+
+
+def run(arguments: Namespace) -> None:
+    import homolog
+    from homolog.io.exports import planned_files
+    from homolog.io.files import load_file
+    from homolog.io.reading import read_mesh
+    from homolog.workflows.pins import pins_from_landmarks
+
+    source, target = arguments.source, arguments.target
+    outputs = {path: format for out in arguments.out for path, format in planned_files(out).items()}
+    check_outputs(outputs, [source, target, arguments.pin_file, *arguments.pin_landmarks])
+    pins = homolog.load_pins(arguments.pin_file) if arguments.pin_file else ()
+    if arguments.pin_landmarks:
+        source, target = (read_mesh(load_file(path)) for path in (source, target))
+        on_source, on_target = map(homolog.load_landmarks, arguments.pin_landmarks)
+        pins += pins_from_landmarks(source, on_source, target, on_target)
+    with progress_bar() as progress:
+        result = homolog.match(source, target, progress=progress, pins=pins, **given_options(arguments))
+    print(printable(_summary(result)))
+    for path, format in outputs.items():
+        result.save(path, format)
+        print(printable(f"Saved {path}"))

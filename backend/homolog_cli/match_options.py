@@ -1,0 +1,32 @@
+"""The options of a match as command-line flags."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from collections.abc import Collection
+from dataclasses import fields
+from typing import Any
+
+from homolog.options import KINDS, Kind, Options, option_choices
+
+
+def add_match_options(parser: ArgumentParser, kinds: Collection[Kind] = KINDS) -> None:
+    """Pins are left to the command, since they come from files."""
+    group = parser.add_argument_group("matching")
+    for option in fields(Options):
+        applies_to = option.metadata["kinds"]
+        if option.name == "pins" or not set(applies_to) & set(kinds):
+            continue
+        how: dict[str, Any] = {"type": type(option.default), "metavar": "N"}
+        if choices := option_choices(option.name):
+            how = {"choices": choices}
+        elif isinstance(option.default, bool):
+            how = {"action": BooleanOptionalAction if option.default else "store_true"}
+        scope = "" if applies_to == KINDS else f"{' and '.join(applies_to)}; "
+        text = f"{option.metadata['description']} ({scope}default: {str(option.default).lower()})"
+        group.add_argument(f"--{option.name.replace('_', '-')}", default=None, help=text.replace("%", "%%"), **how)
+
+
+def given_options(arguments: Namespace) -> dict[str, Any]:
+    given = {option.name: getattr(arguments, option.name, None) for option in fields(Options)}
+    return {name: value for name, value in given.items() if value is not None}

@@ -1,0 +1,95 @@
+"""`homolog train`: generate data and train one of the networks."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from homolog.options import option_choices
+
+if TYPE_CHECKING:
+    from homolog.training.loop import Recipe
+
+DEFAULT_MINUTES = 60.0
+
+
+def _positive(kind: type[int] | type[float]) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not 0 < kind(text) < float("inf"):
+            raise ArgumentTypeError("must be more than 0")
+        return kind(text)
+
+    return number
+
+
+def _mesh_recipes(arguments: Namespace) -> Iterator[Recipe]:
+    from homolog.training.meshes.recipe import recipe
+
+    yield recipe(arguments.out, arguments.rigs, arguments.without)
+
+
+def _point_recipes(arguments: Namespace) -> Iterator[Recipe]:
+    from homolog.training.points.recipe import recipe
+
+    yield from map(recipe, [arguments.dimension] if arguments.dimension else [2, 3])
+
+
+def _image_recipes(arguments: Namespace) -> Iterator[Recipe]:
+    from homolog.training.images.recipe import recipe
+
+    yield recipe(arguments.photos)
+
+
+def _add_network(networks: Any, kind: str, summary: str, recipes: Callable[..., Iterator[Recipe]]) -> ArgumentParser:
+    parser = networks.add_parser(kind, help=summary, description=f"Train {summary}.")
+    add = parser.add_argument
+    add(
+        "-o",
+        "--out",
+        type=Path,
+        default=Path("runs") / kind,
+        metavar="FOLDER",
+        help="resumed if it holds a checkpoint (default: %(default)s)",
+    )
+    add("--minutes", type=_positive(float), default=DEFAULT_MINUTES, help="for each network (default: %(default)g)")
+    add("--device", choices=option_choices("device"), default="auto", help="by default CUDA, if present")
+    add("--workers", type=_positive(int), metavar="N", help="processes that generate data (default: all cores but one)")
+    add("--seed", type=int, default=0, metavar="N", help="of the data and the first weights (default: 0)")
+    add("--start-from", type=Path, metavar="FOLDER", help="a folder of weights to begin with")
+    add("--overfit", action="store_true", help="repeat one batch, to check that the network can learn")
+    parser.set_defaults(run=run, recipes=recipes)
+    return parser
+
+
+def add_parser(subparsers: Any) -> None:
+    summary = "train a network on generated data"
+    parser = subparsers.add_parser("train", help=summary, description=f"{summary.capitalize()}.")
+    networks = parser.add_subparsers(title="networks", metavar="KIND", required=True)
+    meshes = _add_network(networks, "meshes", "the mesh network, on generated shapes", _mesh_recipes)
+    meshes.add_argument("--rigs", type=Path, metavar="FOLDER", help="rigged glTF models to add to the shapes")
+    meshes.add_argument("--without", metavar="PART", help="leave one part of the method out, for an ablation")
+    points = _add_network(networks, "points", "the point networks, on generated sets", _point_recipes)
+    points.add_argument("--dimension", type=int, choices=(2, 3), help="by default both, one after the other")
+    images = _add_network(networks, "images", "the image network, on scenes rendered from photos", _image_recipes)
+    images.add_argument("--photos", type=Path, required=True, metavar="FOLDER", help="any folder of photos")
+
+
+def run(arguments: Namespace) -> None:
+    import torch
+
+    from homolog.training.loop import Run, train
+
+    settings = Run(
+        folder=arguments.out,
+        minutes=arguments.minutes,
+        device=arguments.device,
+        workers=arguments.workers or Run.workers,
+        seed=arguments.seed,
+        start_from=arguments.start_from,
+        overfit=arguments.overfit,
+    )
+    torch.manual_seed(arguments.seed)
+    for recipe in arguments.recipes(arguments):
+        print(f"Saved {train(recipe, settings)}")

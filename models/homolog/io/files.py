@@ -1,0 +1,107 @@
+"""Files as a name and bytes. Readers see nothing else, so that no file can name another one."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import secrets
+import unicodedata
+import zipfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from homolog.errors import InputError
+from homolog.limits import MAX_FILE_BYTES, MAX_JSON_BYTES, check_limit
+
+AnyPath = str | os.PathLike[str]
+
+LONGEST_STEM_BYTES = 150
+_SUFFIX = re.compile(r"(\.mrk\.json|\.[^./\\]*)\Z", re.IGNORECASE)
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|\Z)", re.IGNORECASE)
+
+
+class File(NamedTuple):
+    name: str
+    data: bytes
+
+
+def suffix_of(name: str) -> str:
+    """In lower case, with its dot."""
+    found = _SUFFIX.search(name)
+    return found[0].lower() if found else ""
+
+
+def safe_stem(name: str) -> str:
+    """A user's file name without folder and suffix, fit for any file system, archive or header."""
+    stem = _SUFFIX.sub("", re.split(r"[/\\]", unicodedata.normalize("NFC", name))[-1])
+    stem = "".join(c if c.isprintable() and c not in '<>:"|?*' else "_" for c in stem)
+    stem = stem.encode()[:LONGEST_STEM_BYTES].decode(errors="ignore").strip(". ") or "unnamed"
+    return f"_{stem}" if _WINDOWS_DEVICE.match(stem) else stem
+
+
+def unique_stem(name: str, taken: set[str]) -> str:
+    """A safe stem that is not yet in `taken`, to which it is added. Some file systems ignore case."""
+    stem = candidate = safe_stem(name)
+    copy = 1
+    while candidate.casefold() in taken:
+        copy += 1
+        candidate = f"{stem}_{copy}"
+    taken.add(candidate.casefold())
+    return candidate
+
+
+def load_file(path: AnyPath, limit_bytes: int = MAX_FILE_BYTES) -> File:
+    path = Path(path)
+    try:
+        check_limit(path.name, path.stat().st_size, limit_bytes, "bytes")
+        return File(path.name, path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path} cannot be opened: {error.strerror}.") from error
+
+
+def save_file(path: AnyPath, data: bytes) -> None:
+    """Write all of the data or none of it, so that a full disk or a kill never damages an earlier file."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
+    try:
+        partial.write_bytes(data)
+        partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_zip(stream: IO[bytes], files: Iterable[File]) -> None:
+    """The same files always give the same bytes."""
+    with zipfile.ZipFile(stream, "w") as archive:
+        for name, data in files:
+            entry = zipfile.ZipInfo(name)
+            entry.external_attr = 0o644 << 16
+            archive.writestr(entry, data, zipfile.ZIP_DEFLATED, compresslevel=1)
+
+
+def read_text(file: File) -> str:
+    """Text in any encoding that editors and spreadsheets write, with plain line ends."""
+    from bs4.dammit import UnicodeDammit
+
+    text = UnicodeDammit(file.data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
+    if "\0" in text:
+        raise InputError(f"{file.name} is not a text file. Save it as UTF-8 text, or give it the right suffix.")
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_json(file: File) -> Any:
+    check_limit(file.name, len(file.data), MAX_JSON_BYTES, "bytes of JSON")
+    text = read_text(file)
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{file.name} is not valid JSON: {error}. Save it again.") from error
+
+
+def cut_short(name: str, what: str) -> InputError:
+    return InputError(f"{name} is cut short: it ends before the last of its {what}. Copy or export it again.")

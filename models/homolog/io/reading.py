@@ -1,0 +1,79 @@
+"""Any supported file to an input. The suffix picks the reader."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import replace
+
+from homolog.errors import InputError
+from homolog.inputs import Image, Input, Mesh, PointSet
+from homolog.io.files import File, read_json, suffix_of
+from homolog.io.glb import read_glb
+from homolog.io.images import read_image
+from homolog.io.landmarks import read_landmarks
+from homolog.io.obj import read_obj
+from homolog.io.off import read_off
+from homolog.io.pcd import read_pcd
+from homolog.io.ply import read_ply
+from homolog.io.points import json_points, read_point_npy, read_point_table
+from homolog.io.polygons import NO_FACES
+from homolog.io.stl import read_stl
+from homolog.limits import MAX_FILE_BYTES, check_limit
+from homolog.options import Kind
+
+Reader = Callable[[File], Mesh | PointSet | Image]
+
+
+def _read_landmark_points(file: File) -> PointSet:
+    landmarks = read_landmarks(file)
+    return PointSet(name=file.name, points=landmarks.points, labels=landmarks.labels)
+
+
+def _read_json_points(file: File) -> PointSet:
+    tree = read_json(file)
+    return _read_landmark_points(file) if isinstance(tree, dict) and "markups" in tree else json_points(file.name, tree)
+
+
+_READERS: dict[Kind, dict[str, Reader]] = {
+    "meshes": {".obj": read_obj, ".ply": read_ply, ".off": read_off, ".stl": read_stl, ".glb": read_glb},
+    "points": {
+        **dict.fromkeys((".csv", ".tsv", ".txt", ".xyz", ".pts", ".asc"), read_point_table),
+        ".npy": read_point_npy,
+        ".json": _read_json_points,
+        ".ply": read_ply,
+        ".pcd": read_pcd,
+        **dict.fromkeys((".mrk.json", ".fcsv", ".pp", ".tps"), _read_landmark_points),
+    },
+    "images": dict.fromkeys((".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".ppm", ".pgm"), read_image),
+}
+_READER_OF = {suffix: reader for readers in _READERS.values() for suffix, reader in readers.items()}
+SUFFIXES: dict[Kind, tuple[str, ...]] = {kind: tuple(readers) for kind, readers in _READERS.items()}
+
+
+def check_suffix(name: str) -> None:
+    if suffix_of(name) not in _READER_OF:
+        raise InputError(f"{name} is not a kind of file that homolog reads. Save it as one of {' '.join(_READER_OF)}.")
+
+
+def read_input(file: File) -> Mesh | PointSet | Image:
+    """A PLY, OBJ or PCD without faces is a `Mesh` too: which matcher it goes to depends on the pair."""
+    check_suffix(file.name)
+    check_limit(file.name, len(file.data), MAX_FILE_BYTES, "bytes")
+    if not file.data or file.data.isspace():
+        raise InputError(f"{file.name} is empty. Copy or export it again.")
+    if file.data.startswith(b"version https://git-lfs"):
+        raise InputError(f"{file.name} is only a Git LFS pointer. Fetch the file itself with `git lfs pull`.")
+    return replace(_READER_OF[suffix_of(file.name)](file), sha256=hashlib.sha256(file.data).hexdigest())
+
+
+def as_mesh(item: Input) -> Mesh:
+    if isinstance(item, Mesh):
+        return item
+    if not isinstance(item, PointSet) or item.points.shape[1] != 3:
+        raise InputError(f"{item.name} is not a 3D shape. Give a mesh or a 3D point cloud.")
+    return Mesh(name=item.name, sha256=item.sha256, notes=item.notes, points=item.points, faces=NO_FACES)
+
+
+def read_mesh(file: File) -> Mesh:
+    return as_mesh(read_input(file))

@@ -1,0 +1,123 @@
+"""One template against many targets, on this machine, into a folder that a later run resumes."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from homolog.errors import HomologError, InputError, OptionError, WeightsError
+from homolog.inputs import Mesh
+from homolog.io.archive import load
+from homolog.io.files import AnyPath, load_file, read_json, save_file, suffix_of, unique_stem
+from homolog.io.landmarks import Landmarks, load_landmarks
+from homolog.io.reading import SUFFIXES, read_mesh
+from homolog.limits import MAX_BATCH_TARGETS, check_limit
+from homolog.options import changed_options, check_options_apply, make_options
+from homolog.pipeline import match
+from homolog.progress import Progress, ignore_progress
+from homolog.results import MeshResult
+from homolog.workflows.bundle import Outcome, bundle_files
+from homolog.workflows.landmarks import anchor_landmarks
+
+RECORD = "batch.json"
+FORMAT_VERSION = 1
+_SHAPE_SUFFIXES = (*SUFFIXES["meshes"], ".pcd", ".xyz")  # in a folder, tables are more likely landmarks than clouds
+
+
+class Specimen(NamedTuple):
+    path: Path
+    quality: float | None  # None if it failed
+    error: str
+    resumed: bool  # an earlier run had matched it
+
+
+def _target_paths(template: Path, targets: AnyPath | Iterable[AnyPath]) -> list[Path]:
+    """A folder stands for the shapes in it, other than the template."""
+    paths = []
+    for given in map(Path, targets if isinstance(targets, Iterable) and not isinstance(targets, str) else [targets]):
+        if not given.is_dir():
+            paths.append(given)
+            continue
+        shapes = (path for path in sorted(given.iterdir()) if suffix_of(path.name) in _SHAPE_SUFFIXES)
+        paths += [path for path in shapes if not path.name.startswith(".") and path.resolve() != template.resolve()]
+    if not paths:
+        raise InputError(f"There are no targets. Give files, or a folder of {' '.join(_SHAPE_SUFFIXES)} files.")
+    check_limit("The batch", len(paths), MAX_BATCH_TARGETS, "targets")
+    return list(dict.fromkeys(paths))
+
+
+def _claim(folder: Path, template: Mesh, options: dict[str, Any]) -> None:
+    """Start a batch in the folder, or check that it holds this one. Other files are never written over."""
+    record = {"format_version": FORMAT_VERSION, "template": template.sha256, "options": options}
+    if (folder / RECORD).exists():
+        if read_json(load_file(folder / RECORD)) != record:
+            raise InputError(
+                f"{folder} holds a batch with another template, other options or another format version. "
+                "Choose a new folder."
+            )
+    elif folder.exists() and any(not path.name.startswith(".") for path in folder.iterdir()):
+        raise InputError(f"{folder} already holds other files. Choose a new or empty folder.")
+    else:
+        save_file(folder / RECORD, json.dumps(record, indent=2).encode() + b"\n")
+
+
+def _result(template: Mesh, target: Path, saved: Path, options: dict[str, Any]) -> tuple[MeshResult, bool]:
+    """A saved result of the same two files stands whatever its options are, so that a corrected one is kept."""
+    file = load_file(target)
+    if saved.exists():
+        result = load(saved)
+        hashes = template.sha256, hashlib.sha256(file.data).hexdigest()
+        if isinstance(result, MeshResult) and (result.source.sha256, result.target.sha256) == hashes:
+            return result, True
+    result = match(template, file, **options | {"kind": "meshes"})
+    assert isinstance(result, MeshResult)
+    result.save(saved)
+    return result, False
+
+
+def match_batch(
+    template: AnyPath,
+    targets: AnyPath | Iterable[AnyPath],
+    folder: AnyPath,
+    landmarks: AnyPath | Landmarks | None = None,
+    *,
+    progress: Progress = ignore_progress,
+    **options: Any,
+) -> list[Specimen]:
+    """Match the template to each target, and write the landmarks, shapes and quality of each into the folder.
+
+    Targets are files or folders. One that fails does not stop the rest, and a second run skips those that are done.
+    """
+    checked = make_options(options)
+    check_options_apply(checked, "meshes")
+    if checked.pins or checked.kind not in ("auto", "meshes"):
+        raise OptionError("A batch matches meshes, without pins. Correct a single target with pins afterwards.")
+    mesh, paths, folder = read_mesh(load_file(template)), _target_paths(Path(template), targets), Path(folder)
+    if landmarks is not None:
+        landmarks = landmarks if isinstance(landmarks, Landmarks) else load_landmarks(landmarks)
+        anchor_landmarks(mesh, landmarks)
+    _claim(folder, mesh, {name: value for name, value in changed_options(checked).items() if name != "device"})
+    specimens: list[Specimen] = []
+
+    def outcomes() -> Iterator[Outcome]:
+        taken: set[str] = set()
+        for number, path in enumerate(paths):
+            progress(path.name, number / len(paths))
+            saved = folder / "results" / f"{unique_stem(path.name, taken)}.npz"
+            result, resumed, error = None, False, ""
+            try:
+                result, resumed = _result(mesh, path, saved, options)
+            except (OptionError, WeightsError, OSError):
+                raise  # every other target would fail in the same way
+            except Exception as failure:
+                error = str(failure) if isinstance(failure, HomologError) else f"{path.name} failed: {failure!r}"
+            specimens.append(Specimen(path, None if result is None else result.quality, error, resumed))
+            yield Outcome(path.name, result, error)
+
+    for name, data in bundle_files(landmarks, outcomes()):
+        save_file(folder / name, data)
+    progress("done", 1.0)
+    return specimens

@@ -1,0 +1,120 @@
+"""Carrying colours, labels and scalar fields through a map, in either direction."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from homolog.arrays import Array, Ints
+from homolog.errors import InputError, OptionError
+from homolog.io import cells
+from homolog.io.colors import UNMATCHED_GREY
+from homolog.io.files import File, read_text, safe_stem, suffix_of
+from homolog.io.npy import read_npy, write_npy
+from homolog.io.provenance import provenance_lines
+from homolog.io.tables import read_table, write_csv
+from homolog.results import MeshResult, Result
+
+Side = Literal["source", "target"]
+Method = Literal["auto", "nearest", "interpolate"]
+
+
+def _giver(result: Result, onto: Side) -> Any:
+    if onto not in get_args(Side):
+        raise OptionError(f"onto must be source or target, not {onto!r:.40}.")
+    return result.target if onto == "source" else result.source
+
+
+def _partners(result: Result, onto: Side) -> Ints:
+    """For each element that receives, the element that gives; -1 if none."""
+    if onto == "source":
+        return result.index
+    if isinstance(result, MeshResult):
+        return result.reverse.index
+    partners, matched = np.full(len(result.target.points), -1), np.flatnonzero(result.index >= 0)
+    partners[result.index[matched]] = matched
+    return partners
+
+
+def _check_length(name: str, length: int, result: Result, onto: Side) -> None:
+    giver, other = _giver(result, onto), "source" if onto == "target" else "target"
+    if length != len(giver.points):
+        fits_other_way = length == len(_giver(result, other).points)  # type: ignore[arg-type]
+        advice = f"They fit the {onto}, so carry them onto the {other}." if fits_other_way else "Give one row for each."
+        raise InputError(f"{name} has {length:,} rows, but {giver.name} has {len(giver.points):,} vertices. {advice}")
+
+
+def carry(result: Result, values: Any, onto: Side = "target", method: Method = "auto") -> Array:
+    """Given a value for each vertex of one input, return a value for each vertex of the other.
+
+    With "auto", floats and colours (bytes in 3 or 4 columns) are interpolated, and anything else is a label, which
+    is taken from the nearest vertex. A vertex with no partner gets NaN, grey, -1, False or an empty string.
+    """
+    if method not in get_args(Method):
+        raise OptionError(f"method must be one of {', '.join(get_args(Method))}, not {method!r:.40}.")
+    values = np.atleast_1d(values)
+    _check_length("The array of values", len(values), result, onto)
+    if method == "interpolate" and values.dtype.kind not in "biufc":
+        raise OptionError("Text cannot be interpolated. Carry it with the method nearest.")
+    partners, dtype = _partners(result, onto), values.dtype
+    is_color = dtype == np.uint8 and values.shape[1:] in ((3,), (4,))
+    interpolates = method == "interpolate" or (method == "auto" and (is_color or dtype.kind in "fc"))
+    if interpolates:
+        values = values.astype(np.result_type(dtype, np.float32))
+    carried = values[partners]
+    if interpolates and isinstance(result, MeshResult):
+        landing = result if onto == "source" else result.reverse
+        rows = np.flatnonzero(landing.face >= 0)
+        corners = _giver(result, onto).faces[landing.face[rows]]
+        blended = np.einsum("nc,nc...->n...", landing.barycentric[rows], values[corners])
+        carried[rows] = np.where(np.isfinite(blended), blended, carried[rows])  # a gap in the field does not spread
+    if is_color:
+        carried, blank = np.rint(carried).clip(0, 255).astype(np.uint8), UNMATCHED_GREY
+    else:
+        blank = {"f": np.nan, "c": np.nan, "i": -1, "u": -1, "b": False}.get(carried.dtype.kind, "")  # type: ignore[assignment]
+    if (partners < 0).any():
+        carried = carried.astype(np.int64) if carried.dtype.kind == "u" and not is_color else carried
+        carried[partners < 0] = blank
+    return carried
+
+
+def _field_columns(file: File, count: int) -> dict[str, Array]:
+    """Columns of text, or of numbers. The number of vertices tells whether a first line of text is a header."""
+    lines = [line.strip() for line in read_text(file).split("\n") if line.strip()]
+    has_words = not all(cells.is_number(w) or cells.is_missing(w) for line in lines[-count:] for w in line.split())
+    if len(lines) - count in (0, 1) and has_words and not any(sign in "".join(lines) for sign in ',;\t"#'):
+        return {lines[0] if len(lines) > count else "label": np.array(lines[-count:], object)}  # may hold spaces
+    table = read_table(file)
+    width, numeric = table.numbers.shape[1], table.numeric_columns()
+    skipped = int(table.header is None and not numeric and len(table.rows) == count + 1)
+    header = table.cells(0) if skipped else table.header or [""] * width
+    columns = {}
+    for place, name in enumerate(header):
+        name = name or ("value" if width == 1 else f"value_{place + 1}")
+        name = f"{name}_{place + 1}" if name in columns else name
+        if place in numeric:
+            columns[name] = table.require_numbers([place], allow_missing=True)[:, 0]
+        elif name != "provenance":
+            columns[name] = np.array(table.column(place)[skipped:], object)
+    return columns
+
+
+def carry_file(result: Result, file: File, onto: Side = "target", method: Method = "auto") -> File:
+    """A .npy array gives a .npy array, and a table gives a CSV. In a table, whole numbers count as labels."""
+    giver, receiver = _giver(result, onto), getattr(result, onto)
+    stem = f"{safe_stem(file.name)}-on-{safe_stem(receiver.name)}"
+    if suffix_of(file.name) == ".npy":
+        values = np.atleast_1d(read_npy(file))
+        _check_length(file.name, len(values), result, onto)
+        if values.dtype.kind not in "biufcSU":
+            raise InputError(f"{file.name} must hold numbers or text.")
+        return File(f"{stem}.npy", write_npy(carry(result, values, onto, method)))
+    carried: dict[str, Array | Sequence[str]] = {}
+    for name, values in _field_columns(file, len(giver.points)).items():
+        _check_length(file.name, len(values), result, onto)
+        is_label = values.dtype == object or (method == "auto" and not np.nan_to_num(values % 1).any())
+        carried[name] = carry(result, values, onto, "nearest" if is_label else method)
+    direction = "source to target" if onto == "target" else "target to source"
+    return File(f"{stem}.csv", write_csv(carried, provenance_lines(result, direction)))
