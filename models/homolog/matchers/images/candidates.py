@@ -7,7 +7,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from homolog.matchers.images.graph import best, take
+from homolog.matchers.images.graph import take
+from homolog.matchers.images.search import best_both_ways
 
 SINKHORN_ITERATIONS = 10
 LARGEST_SCORE = 15.0
@@ -29,14 +30,12 @@ class Candidates(NamedTuple):
 
 @torch.no_grad()
 def find_candidates(source: Tensor, target: Tensor, count: int) -> tuple[Candidates, Candidates]:
-    """`count` candidates for each source descriptor, and two for each target descriptor."""
-    with torch.autocast(source.device.type, enabled=False):
-        products = source @ target.mT
-    found = []
-    for scores, kept in (products, count), (products.mT, 2):
-        index = best(scores, kept)
-        found.append(Candidates(index, (2 - 2 * scores.gather(-1, index)).clamp_min(1e-4).sqrt()))
-    return found[0], found[1]
+    """`count` candidates for each source descriptor; one, with the runner-up's distance, for each target's."""
+    found, reverse = (
+        Candidates(index, (2 - 2 * products).clamp_min(1e-4).sqrt())
+        for products, index in best_both_ways(source, target, count)
+    )
+    return found, reverse
 
 
 def sparse_sinkhorn(scores: Tensor, index: Tensor, columns: int) -> Tensor:

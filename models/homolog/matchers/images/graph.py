@@ -11,10 +11,13 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from homolog.matchers.images.search import best
+
 KEYPOINTS_PER_SEED = 8
 FEWEST_SEEDS = 128
 CONTENDERS_PER_SEED = 3
 SUPPRESSION_RADIUS = 1.0  # keypoint spacings
+SUPPRESSION_RIVALS = 8
 SUPPRESSED_SHARE = 0.25  # of its score, left to a match beside a better one
 MISS_COST = 6.0  # of a squared miss of a seed's prediction, against a squared distance from the seed
 RELATIONS = 10
@@ -27,13 +30,18 @@ class View(NamedTuple):
     descriptors: Tensor  # (B, N, 128) RootSIFT
 
     @classmethod
-    def from_sift(cls, points: Tensor, sizes: Tensor, angles: Tensor, descriptors: Tensor) -> View:
+    def normalised(cls, frames: Tensor, descriptors: Tensor) -> View:
+        """From frames in pixels."""
+        points, log_sizes, angles = frames.split([2, 1, 1], -1)
         centred = points - points.mean(1, keepdim=True)
-        area = 6 * centred.square().sum(-1).mean(1, keepdim=True)  # of an evenly filled square with this spread
-        spacing = (area / points.shape[1]).sqrt().clamp_min(1e-6)
-        columns = *(centred / spacing[..., None]).unbind(-1), (sizes / spacing).log(), angles.deg2rad()
-        roots = (descriptors / descriptors.sum(-1, keepdim=True).clamp_min(1e-12)).sqrt()
-        return cls(torch.stack(columns, -1).float(), roots.float())
+        area = 12 * centred.square().mean((1, 2), keepdim=True)  # of an evenly filled square with this spread
+        spacing = (area / points.shape[1]).sqrt().clamp_min(0.1)
+        return cls(torch.cat([centred / spacing, log_sizes - spacing.log(), angles], -1).float(), descriptors)
+
+
+def root_sift(descriptors: Tensor) -> Tensor:
+    """Unit vectors whose inner product is the Hellinger kernel (Arandjelović and Zisserman, CVPR 2012)."""
+    return (descriptors / descriptors.sum(-1, keepdim=True).clamp_min(1e-12)).sqrt()
 
 
 class Matches(NamedTuple):
@@ -77,23 +85,13 @@ def squared(vectors: Tensor) -> Tensor:
     return x * x + y * y
 
 
-def best(scores: Tensor, count: int) -> Tensor:
-    """The columns of each row's highest scores, highest first."""
-    return scores.topk(min(count, scores.shape[-1])).indices
-
-
-def _closeness(points: Tensor, others: Tensor, weight: Tensor | None = None) -> Tensor:
-    """(B, N, M): minus the squared distance, times each other point's weight."""
-    points, others = points.double(), others.double()
-    left = torch.cat([2 * points, -squared(points)[..., None], -torch.ones_like(points[..., :1])], -1)
-    right = torch.cat([others, torch.ones_like(others[..., :1]), squared(others)[..., None]], -1)
-    return (left @ (right if weight is None else right * weight[..., None]).mT).float()
-
-
 @torch.no_grad()
 def nearest(points: Tensor, others: Tensor, count: int, trust: Tensor | None = None) -> Tensor:
     """(B, N, count) of the other points. One with little trust counts as far away."""
-    return best(_closeness(points, others + 1e-2, None if trust is None else 1 / (trust + 1e-2)), count)
+    points, others = points.double(), others.double()
+    left = torch.cat([2 * points, -squared(points)[..., None], -torch.ones_like(points[..., :1])], -1)
+    right = torch.cat([others, torch.ones_like(others[..., :1]), squared(others)[..., None] + 1e-4], -1)
+    return best(left, right if trust is None else right / (trust[..., None] + 1e-2), count)
 
 
 @torch.no_grad()
@@ -109,7 +107,7 @@ def agreeing(seeds: Matches, others: Matches, count: int) -> Tensor:
     linear = torch.cat([offset, MISS_COST**0.5 * miss], -2).double()
     lifted = torch.cat([others.here, others.there, torch.ones_like(others.here[..., :1])], -1).double()
     products = (lifted[..., :, None] * lifted[..., None, :]).flatten(-2)
-    return best((-(linear.mT @ linear).flatten(-2) @ products.mT).float(), count)
+    return best(-(linear.mT @ linear).flatten(-2), products, count)
 
 
 @torch.no_grad()
@@ -118,7 +116,9 @@ def choose_seeds(points: Tensor, scores: Tensor) -> Tensor:
     count = max(FEWEST_SEEDS, points.shape[1] // KEYPOINTS_PER_SEED)
     contenders = scores.argsort(dim=1, descending=True, stable=True)[:, : CONTENDERS_PER_SEED * count]
     places = take(points, contenders)
-    beaten = (_closeness(places, places) > -(SUPPRESSION_RADIUS**2)).tril(-1).any(-1)
+    rivals = nearest(places, places, SUPPRESSION_RIVALS)
+    better = rivals < torch.arange(places.shape[1], device=places.device)[:, None]
+    beaten = (better & (squared(take(places, rivals) - places[:, :, None]) < SUPPRESSION_RADIUS**2)).any(-1)
     scores = take(scores, contenders) * torch.where(beaten, SUPPRESSED_SHARE, 1.0)
     return take(contenders, scores.argsort(dim=1, descending=True, stable=True)[:, :count])
 

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from homolog.errors import InputError
-from homolog.matchers.images.graph import View, squared, take
+from homolog.matchers.images.graph import View, root_sift, squared, take
 from homolog.matchers.images.network import SeededGraphNetwork
 from homolog.training.images.pairs import PairGenerator
 from homolog.training.loop import Figures, Recipe
@@ -49,15 +49,14 @@ def _augment(batch: Batch) -> list[tuple[View, Tensor]]:
             take(batch[key].flatten(1, 2), kept).float() for key in ("frames", "descriptors", "landings")
         )
         descriptors = descriptors * (0.7 * noise * torch.randn_like(descriptors)).exp()
-        points, sizes = frames[..., :2], frames[..., 2]
-        view = View.from_sift(
-            points + _relief(points), sizes, frames[..., 3] + 6 * noise[..., 0] * torch.randn_like(sizes), descriptors
-        )
+        points, sizes = frames[..., :2], frames[..., 2:3]
+        angles = (frames[..., 3:] + 6 * noise * torch.randn_like(sizes)).deg2rad()
+        view = View.normalised(torch.cat([points + _relief(points), sizes.log(), angles], -1), root_sift(descriptors))
         # Photos differ in how densely their keypoints lie, and in how large those are beside that spacing.
         zoom, swell = 0.25 * torch.randn(2, count, 1, 1, device=device)
         places, log_sizes, angles = view.frames.split([2, 1, 1], -1)
         jittered = torch.cat([places * zoom.exp(), log_sizes + zoom + 0.1 * swell, angles], -1)
-        tolerance = TOLERANCE_PIXELS + TOLERANCE_PER_SIZE * sizes[..., None]
+        tolerance = TOLERANCE_PIXELS + TOLERANCE_PER_SIZE * sizes
         sides.append((view._replace(frames=jittered), torch.cat([points, tolerance, landings], -1)))
     return sides
 
@@ -109,7 +108,7 @@ def recipe(photos: Path) -> Recipe:
         network=network,
         generate=PairGenerator(paths),
         loss=partial(_loss, network),
-        gpu_batch=24,
+        gpu_batch=16,
         cpu_batch=2,
         gpu_pool=12_000,
         learning_rate=3e-3,

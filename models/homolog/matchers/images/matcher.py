@@ -1,0 +1,88 @@
+"""Matches two images: keypoints, the network, patch alignment, verification and guided matching."""
+
+from __future__ import annotations
+
+from concurrent.futures import ThreadPoolExecutor
+
+import cv2
+import numpy as np
+
+from homolog.inputs import Image, Keypoints
+from homolog.matchers.images.features import rescale
+from homolog.matchers.images.guidance import guide
+from homolog.matchers.images.matches import MatchList, propose, refine
+from homolog.matchers.images.photo import Photo
+from homolog.matchers.images.verification import FEWEST_PLACES, Geometry, count_places, verify
+from homolog.nn.device import choose_device
+from homolog.options import Options
+from homolog.progress import Progress, ignore_progress
+from homolog.results import ImageResult
+
+HALF_QUALITY_PLACES = 50
+
+
+def match(source: Image | Keypoints, target: Image | Keypoints, options: Options, progress: Progress) -> ImageResult:
+    device = choose_device(options.device)
+    progress("Finding keypoints", 0.0)
+    with ThreadPoolExecutor(2) as threads:
+        first, second = threads.map(lambda given: Photo.prepare(given, options.keypoints), (source, target))
+    for photo in first, second:
+        if len(photo.points) < FEWEST_PLACES:
+            reason = f"{photo.keypoints.name} has {len(photo.points)} keypoints, too few to match. Is it blank or tiny?"
+            return _no_matches(first, second, options, reason)
+
+    progress("Matching keypoints", 0.5)
+    matches = refine(propose(first, second, device), first, second)
+    progress("Verifying the geometry", 0.85)
+    geometry = verify(first.points[matches.source], matches.landings, matches.confidence)
+    if geometry is None:
+        reason = "The images seem to show different scenes, or views that are too far apart."
+        return _no_matches(first, second, options, reason)
+    matches = matches.select(geometry.fits(first.points[matches.source], matches.landings))
+    if options.guided:
+        matches = matches.joined(guide(matches, geometry, first, second))
+    return _result(matches, geometry, first, second, options)
+
+
+def _result(matches: MatchList, geometry: Geometry, source: Photo, target: Photo, options: Options) -> ImageResult:
+    count, places = len(source.points), count_places(matches.landings)
+    landings, confidence = np.full((count, 2), np.nan), np.zeros(count)
+    landings[matches.source] = rescale(matches.landings, target.size, target.keypoints.size)
+    confidence[matches.source] = matches.confidence
+    geometry = geometry.between(source.from_original, target.from_original)
+    return ImageResult(
+        source=source.keypoints,
+        target=target.keypoints,
+        options=options,
+        index=matches.index(count),
+        matched_points=landings,
+        confidence=confidence,
+        model=geometry.model,
+        matrix=geometry.matrix,
+        residual=geometry.residuals(source.keypoints.points, landings),
+        quality=places / (places + HALF_QUALITY_PLACES),
+    )
+
+
+def _no_matches(source: Photo, target: Photo, options: Options, reason: str) -> ImageResult:
+    count = len(source.points)
+    return ImageResult(
+        source=source.keypoints,
+        target=target.keypoints,
+        options=options,
+        index=np.full(count, -1, np.int64),
+        matched_points=np.full((count, 2), np.nan),
+        confidence=np.zeros(count),
+        model=None,
+        matrix=None,
+        residual=np.full(count, np.nan),
+        quality=0.0,
+        notes=(f"No verified matches. {reason}",),
+    )
+
+
+def warm_up() -> None:
+    """Load the weights and the compiled kernels, by matching a small image with itself."""
+    noise = np.random.default_rng(0).integers(0, 256, (40, 40), np.uint8)
+    image = Image(pixels=cv2.resize(noise, (160, 160), interpolation=cv2.INTER_CUBIC).astype(np.uint8), size=(160, 160))
+    match(image, image, Options(), ignore_progress)

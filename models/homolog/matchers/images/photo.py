@@ -1,0 +1,57 @@
+"""An input at the resolution that the matcher works in. Every threshold in pixels refers to that resolution."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+import torch
+
+from homolog.arrays import Floats
+from homolog.inputs import Image, Keypoints
+from homolog.matchers.images.features import detect, rescale
+from homolog.matchers.images.graph import View, root_sift
+from homolog.matchers.images.patches import Pyramid
+
+LONGEST_SIDE_PIXELS = 1600
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    keypoints: Keypoints  # in the original's pixels
+    size: tuple[int, int]
+    frames: Floats  # (N, 4) x, y, log size, angle in radians
+    descriptors: Floats  # (N, 128) RootSIFT
+    pyramid: Pyramid | None  # None when the user brought keypoints and no pixels
+
+    @classmethod
+    def prepare(cls, given: Image | Keypoints, limit: int) -> Photo:
+        shrink = min(1.0, LONGEST_SIDE_PIXELS / max(given.size))
+        size = max(2, round(shrink * given.size[0])), max(2, round(shrink * given.size[1]))
+        if isinstance(given, Keypoints):
+            return cls.of(given, size, None)
+        pixels = cv2.resize(given.pixels, size, interpolation=cv2.INTER_AREA)
+        return cls.of(detect(replace(given, pixels=pixels), limit), size, Pyramid.of(pixels))
+
+    @classmethod
+    def of(cls, keypoints: Keypoints, size: tuple[int, int], pyramid: Pyramid | None) -> Photo:
+        sizes = keypoints.sizes * max(size) / max(keypoints.size)
+        columns = rescale(keypoints.points, keypoints.size, size), np.log(sizes), np.radians(keypoints.angles)
+        descriptors = root_sift(torch.tensor(keypoints.descriptors, dtype=torch.float32)).numpy()
+        return cls(keypoints, size, np.column_stack(columns).astype(np.float64), descriptors, pyramid)
+
+    @property
+    def points(self) -> Floats:
+        return self.frames[:, :2]
+
+    @property
+    def from_original(self) -> Floats:
+        """(3, 3): takes the original's homogeneous pixels to these."""
+        origin = rescale(np.zeros(2), self.keypoints.size, self.size)
+        matrix = np.diag([*np.divide(self.size, self.keypoints.size), 1.0])
+        matrix[:2, 2] = origin
+        return matrix
+
+    def view(self, device: torch.device) -> View:
+        return View.normalised(*(torch.from_numpy(rows)[None].to(device) for rows in (self.frames, self.descriptors)))
