@@ -1,0 +1,70 @@
+"""An error map as a table, a coloured shape, a summary or a plot."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+
+import numpy as np
+
+from homolog.arrays import Array
+from homolog.errors import OptionError
+from homolog.evaluation.measures import in_3d
+from homolog.evaluation.scores import Score
+from homolog.inputs import Keypoints, Mesh
+from homolog.io.colors import UNMATCHED_GREY
+from homolog.io.ply import write_ply
+from homolog.io.polygons import NO_FACES
+from homolog.io.provenance import provenance, provenance_lines
+from homolog.io.tables import write_csv
+
+
+def export_score(score: Score, format: str) -> bytes:
+    if format not in SCORE_FORMATS:
+        raise OptionError(f"Errors cannot be saved as {format!r}. Use one of: {', '.join(SCORE_FORMATS)}.")
+    return SCORE_FORMATS[format](score)
+
+
+def _comments(score: Score) -> list[str]:
+    text = f"error: {score.label}. {score.description}".replace("√area", "sqrt(area)")  # PLY headers are ASCII
+    return [*provenance_lines(score.result), text]
+
+
+def _csv(score: Score) -> bytes:
+    """A row for each measurement, so that the column's statistics are the summary's."""
+    columns: dict[str, Array] = {"source_index": score.elements, "target_index": score.result.index[score.elements]}
+    if score.true_index is not None:
+        columns["true_target_index"] = score.true_index
+    columns |= dict(zip("xyz", score.result.source_points[score.elements].T, strict=False))
+    columns |= {"confidence": score.result.confidence[score.elements], "error": score.errors}
+    return write_csv(columns, _comments(score))
+
+
+def _ply(score: Score) -> bytes:
+    from matplotlib import colormaps
+
+    source = score.result.source
+    if isinstance(source, Keypoints):
+        raise OptionError("The errors of an image pair cannot be saved as PLY. Use CSV.")
+    colors = colormaps["viridis"](score.shown / score.scale_max, bytes=True)[:, :3]
+    colors[np.isnan(score.shown)] = UNMATCHED_GREY
+    faces = source.faces if isinstance(source, Mesh) else NO_FACES
+    scale = f"colours: viridis from 0 to {score.scale_max:g}; grey is not scored"
+    return write_ply(in_3d(source.points), faces, colors, {"error": score.values}, [*_comments(score), scale])
+
+
+def _json(score: Score) -> bytes:
+    return json.dumps({**score.summary(), "provenance": provenance(score.result)}, indent=1).encode()
+
+
+def _png(score: Score) -> bytes:
+    from homolog.evaluation.plots import Panel, plot_curves
+
+    summary, result = score.summary(), score.result
+    name = "no matches" if summary["mean"] is None else f"mean {summary['mean']:.2f}"
+    title = f"{result.source.name} → {result.target.name}"
+    panel = Panel(title, score.label, summary["thresholds"], {name: summary["shares"]})
+    return plot_curves([panel], "\n".join(_comments(score)))
+
+
+SCORE_FORMATS: dict[str, Callable[[Score], bytes]] = {"csv": _csv, "ply": _ply, "json": _json, "png": _png}

@@ -1,0 +1,29 @@
+"""What ground truth says, apart from how it was saved."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from homolog.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Source element source[k] corresponds to target element target[k], or to none if that is -1."""
+
+    source: Ints
+    target: Ints
+    notes: tuple[str, ...] = ()
+    other_base: Pairs | None = None  # the same file counted from the other index base, if that is possible too
+
+    def with_partners(self) -> Pairs:
+        return Pairs(self.source[self.target >= 0], self.target[self.target >= 0], self.notes)
+
+
+@dataclass(frozen=True, eq=False)
+class Geometry:
+    """How two images relate: target ~ H source, or targetᵀ F source = 0."""
+
+    model: Literal["homography", "fundamental"]
+    matrix: Floats
