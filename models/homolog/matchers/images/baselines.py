@@ -1,0 +1,26 @@
+"""The network beside the ratio test on the same keypoints, with no alignment, verification or guided matching."""
+
+from __future__ import annotations
+
+import numpy as np
+import torch
+
+from homolog.arrays import Ints
+from homolog.inputs import Keypoints
+from homolog.matchers.images.candidates import find_candidates
+from homolog.matchers.images.matches import propose
+from homolog.matchers.images.photo import Photo
+
+HIGHEST_RATIO = 0.85
+
+
+def stages(source: Keypoints, target: Keypoints) -> dict[str, Ints]:
+    """Each method's partner for every source keypoint, or -1. Both images need at least two keypoints."""
+    cpu = torch.device("cpu")
+    first, second = (Photo.prepare(given, len(given.points)) for given in (source, target))
+    found, reverse = find_candidates(first.view(cpu).descriptors, second.view(cpu).descriptors, 2)
+    passes = (found.ratio() < HIGHEST_RATIO) & found.mutual(reverse)
+    return {
+        "ratio test": np.where(passes[0].numpy(), found.index[0, :, 0].numpy(), -1),
+        "network alone": propose(first, second, cpu).index(len(source.points)),
+    }
