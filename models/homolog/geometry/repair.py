@@ -24,7 +24,6 @@ class Repaired:
 
     faces: Ints  # (F, 3) int32, wound outwards
     rows: Ints  # (F,) each face's row in the user's faces
-    turned: Bools  # (F,) whether its corners were reversed
     welded: Ints  # (N,) the vertex that stands for each one
     is_closed: bool
     notes: tuple[str, ...]
@@ -52,7 +51,7 @@ def repair(points: Floats, faces: Ints) -> Repaired:
         "worked around {:,} faces on non-manifold edges": int((across == BRANCHING).any(1).sum()),
     }
     notes = tuple(note.format(count) for note, count in counts.items() if count)
-    return Repaired(kept, rows, turned, welded, not (across == OPEN).any(), notes)
+    return Repaired(kept, rows, welded, not (across == OPEN).any(), notes)
 
 
 def _distinct_faces(faces: Ints, rows: Ints, count: int) -> tuple[Ints, Ints]:

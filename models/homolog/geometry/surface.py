@@ -11,7 +11,7 @@ from homolog.arrays import Floats, Ints
 from homolog.errors import InputError
 from homolog.geometry.clouds import sample_cloud
 from homolog.geometry.graph import graph_of_faces
-from homolog.geometry.repair import Repaired, repair
+from homolog.geometry.repair import repair
 from homolog.geometry.sampling import Sampling, bridged, coarsen
 from homolog.geometry.triangles import area_vectors, face_neighbours, open_vertices, subdivide, vertex_normals_and_areas
 from homolog.geometry.vectors import length
@@ -32,7 +32,9 @@ class Surface:
     points: Floats  # (N, 3) the user's rows, as (point - centre) / scale; NaN where not finite
     centre: Floats
     scale: float
-    repaired: Repaired | None  # None for a cloud
+    welded: Ints  # (N,) the row that stands for each row
+    faces: Ints  # triangles of dense points; none for a cloud
+    parents: Ints  # the row of the user's faces that each is part of
     dense: Sampling  # the vertices that faces use, then points that split long edges; or a sample of a cloud
     rows: Ints  # the user's rows of the first points of `dense`
     proxy: Sampling  # connected
@@ -63,13 +65,13 @@ def _from_faces(mesh: Mesh, points: Floats) -> Surface:
     points = (points - centre) / scale
     is_used = np.bincount(repaired.faces.ravel(), minlength=len(points)) > 0
     rows, number = np.flatnonzero(is_used), np.cumsum(is_used, dtype=np.int32) - 1
-    split, faces = subdivide(points[rows], number[repaired.faces], LONGEST_EDGE, MOST_ADDED_VERTICES)
+    split, faces, parents = subdivide(points[rows], number[repaired.faces], LONGEST_EDGE, MOST_ADDED_VERTICES)
     boundary = np.zeros(len(split), bool)
     if not repaired.is_closed:
         boundary = open_vertices(faces, face_neighbours(faces, len(split))[0], len(split))
     dense = Sampling(split, *vertex_normals_and_areas(split, faces), boundary, graph_of_faces(split, faces))
     proxy, cell, notes = _proxy(mesh.name, dense)
-    return Surface(points, centre, scale, repaired, dense, rows, proxy, cell, repaired.notes + notes)
+    return Surface(points, centre, scale, repaired.welded, faces, repaired.rows[parents], dense, rows, proxy, cell, repaired.notes + notes)
 
 
 def _from_cloud(mesh: Mesh, points: Floats) -> Surface:
@@ -85,7 +87,8 @@ def _from_cloud(mesh: Mesh, points: Floats) -> Surface:
     graph = raw.graph._replace(lengths=raw.graph.lengths / scale)
     dense = replace(raw, points=points[rows], areas=raw.areas / scale**2, graph=graph)
     proxy, cell, _ = _proxy(mesh.name, dense)
-    return Surface(points, centre, scale, None, dense, rows, proxy, cell, ())
+    no_faces = np.empty((0, 3), np.int32)
+    return Surface(points, centre, scale, np.arange(len(points)), no_faces, np.empty(0, int), dense, rows, proxy, cell, ())
 
 
 def _proxy(name: str, dense: Sampling) -> tuple[Sampling, Ints, tuple[str, ...]]:

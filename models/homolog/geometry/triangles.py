@@ -98,16 +98,16 @@ def consistent_patches(faces: Ints, across: Ints) -> tuple[Ints, Floats]:
 
 
 @kernel
-def subdivide(points: Floats, faces: Ints, longest: float, most: int) -> tuple[Floats, Ints]:
+def subdivide(points: Floats, faces: Ints, longest: float, most: int) -> tuple[Floats, Ints, Ints]:
     """Halve edges until none is over `longest`, or `most` vertices have been added; they follow the old ones.
 
-    Columns of `points` after the third are interpolated too.
+    Columns of `points` after the third are interpolated too. Also returns the face that each new face is part of.
     """
     count = len(points)
     grown = np.empty((count + most, points.shape[1]))
     grown[:count] = points
     done, size = np.empty((len(faces) + 3 * most, 3), np.int32), 0
-    middles = {-1: -1}
+    parents, middles = np.empty(len(done), np.int32), {-1: -1}
     stack = [(0, 0, 0)]
     for face in range(len(faces)):
         stack[0] = (np.int64(faces[face, 0]), np.int64(faces[face, 1]), np.int64(faces[face, 2]))
@@ -124,7 +124,7 @@ def subdivide(points: Floats, faces: Ints, longest: float, most: int) -> tuple[F
                 a, b, c = c, a, b
             has_room = count < len(grown) and size + len(stack) + len(faces) - face < len(done)
             if max(ab, bc, ca) <= longest**2 or not has_room:
-                done[size, 0], done[size, 1], done[size, 2] = a, b, c
+                done[size, 0], done[size, 1], done[size, 2], parents[size] = a, b, c, face
                 size += 1
                 continue
             middle = middles.setdefault(min(a, b) * len(grown) + max(a, b), count)
@@ -135,4 +135,26 @@ def subdivide(points: Floats, faces: Ints, longest: float, most: int) -> tuple[F
             stack.append((a, middle, c))
             stack.append((middle, b, c))
         stack.append((0, 0, 0))
-    return grown[:count].copy(), done[:size].copy()
+    return grown[:count].copy(), done[:size].copy(), parents[:size].copy()
+
+
+@kernel
+def closest_weights(points: Floats, a: int, b: int, c: int, x: float, y: float, z: float) -> tuple[float, float, float]:
+    """The weights of b and c at the triangle's closest point to (x, y, z), and the squared distance to it."""
+    uu = uv = vv = up = vp = pp = 0.0
+    for axis, coordinate in enumerate((x, y, z)):
+        u, v, p = points[b, axis] - points[a, axis], points[c, axis] - points[a, axis], coordinate - points[a, axis]
+        uu, uv, vv, up, vp, pp = uu + u * u, uv + u * v, vv + v * v, up + u * p, vp + v * p, pp + p * p
+    determinant = uu * vv - uv * uv
+    if determinant > 1e-12 * uu * vv:
+        s, t = (vv * up - uv * vp) / determinant, (uu * vp - uv * up) / determinant
+        if s >= 0 and t >= 0 and s + t <= 1:
+            return s, t, pp - s * up - t * vp
+    on_ab, on_ac = min(1.0, max(0.0, up / (uu + 1e-300))), min(1.0, max(0.0, vp / (vv + 1e-300)))
+    on_bc = min(1.0, max(0.0, (vp - up + uu - uv) / (abs(uu - 2 * uv + vv) + 1e-300)))
+    best = (0.0, 0.0, np.inf)
+    for s, t in ((on_ab, 0.0), (0.0, on_ac), (1 - on_bc, on_bc)):
+        squared = pp - 2 * (s * up + t * vp) + s * s * uu + 2 * s * t * uv + t * t * vv
+        if squared < best[2]:
+            best = (s, t, squared)
+    return best

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from homolog.nn.device import choose_device
+from homolog.training.muon import Muon
 from homolog.training.pool import Batch, Generate, SamplePool
 from homolog.weights import load_weights, save_weights
 
@@ -64,7 +65,7 @@ def _optimizers(network: nn.Module) -> list[torch.optim.Optimizer]:
     matrices = [p for p, matrix in zip(parameters, is_matrix, strict=True) if matrix]
     others = [p for p, matrix in zip(parameters, is_matrix, strict=True) if not matrix]
     return [
-        torch.optim.Muon(matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
+        Muon(matrices),
         torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.0, fused=True),
     ]
 

@@ -33,7 +33,7 @@ def _smooth_field(rng: Rng, points: Floats, frequency: float) -> Floats:
 def remesh(rng: Rng, vertices: Floats, faces: Ints) -> tuple[Floats, Ints]:
     """Voronoi cells of a random, often uneven, size become vertices, with a triangle wherever three meet."""
     radius = np.exp(rng.uniform(np.log(0.009), np.log(0.022)))
-    vertices, faces = subdivide(vertices, faces.astype(np.int32), 0.75 * radius, 50_000)
+    vertices, faces, _ = subdivide(vertices, faces.astype(np.int32), 0.75 * radius, 50_000)
     points = _positions(vertices)
     graph = graph_of_faces(points, faces)
     density = np.exp(rng.choice([0, 0.2, 0.4]) * _smooth_field(rng, points, 3.0))

@@ -88,7 +88,7 @@ def _capture(rng: np.random.Generator, vertices: Floats, faces: Ints, is_closed:
         vertices[:, :3] += rng.normal(size=(len(vertices), 3)) * rng.uniform(0, 0.0012)
     # Splitting the long edges here, not in build_surface, gives the new vertices their ground truth.
     scale = np.sqrt(length(area_vectors(vertices[:, :3].copy(), faces)).sum())
-    return *subdivide(vertices, faces, 0.99 * LONGEST_EDGE * scale, 100_000), covered
+    return *subdivide(vertices, faces, 0.99 * LONGEST_EDGE * scale, 100_000)[:2], covered
 
 
 def _prepare(vertices: Floats, faces: Ints) -> Sample:
