@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 from scipy.linalg import expm
 from scipy.spatial.distance import cdist
+from scipy.spatial.transform import Rotation
 
 from homolog.arrays import Floats
 from homolog.training.points.held_out import held_out_shape
@@ -58,9 +59,22 @@ def shape_pair(dimension: int, distortion: float, damaged: bool, rng: np.random.
     return make_pair(source, ids, target, kept, rng)
 
 
+def landmark_pair(rng: np.random.Generator) -> Pair:
+    """A few landmarks on two specimens of a mirror-symmetric object, each photographed from its own viewpoint."""
+    half = rng.normal(size=(rng.integers(3, 10), 3)) * rng.uniform(0.3, 1, 3)
+    solid = standardise(np.vstack([half, half * [-1, 1, 1]])[rng.permutation(2 * len(half))[: len(half) + 3]])
+    view, change = Rotation.random(rng=rng), Rotation.from_rotvec(rng.normal(size=3) * rng.uniform(0.05, 0.25))
+    # Specimens differ as a Brownian field does: nearby landmarks move together, but not smoothly.
+    field = np.linalg.cholesky(np.exp(-cdist(solid, solid))) @ rng.normal(size=solid.shape)
+    other = solid * np.exp(rng.normal(size=3) * 0.1) + field * rng.uniform(0.02, 0.15)
+    source, target, ids = view.apply(solid)[:, :2], (change * view).apply(other)[:, :2], np.arange(len(solid))
+    return make_pair(source, ids, target + rng.normal(size=target.shape) * 0.015, ids, rng)
+
+
 TRIALS: dict[str, Callable[[np.random.Generator], Pair]] = {
     **{f"noise-{noise}": partial(sweep, noise, 0) for noise in (0.0, 0.025, 0.05, 0.075, 0.1)},
     **{f"outliers-{count}": partial(sweep, 0.025, count) for count in (5, 10, 20, 30)},
+    "2d-landmarks": landmark_pair,
     **{f"{dimension}d-bent": partial(shape_pair, dimension, 0.15, False) for dimension in (2, 3)},
     **{f"{dimension}d-cluttered": partial(shape_pair, dimension, 0.12, True) for dimension in (2, 3)},
 }
