@@ -1,0 +1,38 @@
+import type { Object3D } from "three";
+import type { Camera, Projection } from "./camera";
+import type { Sketch } from "./sketch";
+
+export const SOURCE = 0;
+export const TARGET = 1;
+export type Side = typeof SOURCE | typeof TARGET;
+export type Both<T> = readonly [source: T, target: T];
+export const SIDES: Both<Side> = [SOURCE, TARGET];
+export const SIDE_NAMES: Both<string> = ["Source", "Target"];
+
+export function otherSide(side: Side): Side {
+  return side === SOURCE ? TARGET : SOURCE;
+}
+
+export interface Pane {
+  title: string;
+  caption: string;
+  camera: Camera;
+  mirrored?: boolean;
+  /** Each is called just before it is drawn, so that one object can look different in two panes. */
+  layers: (() => Object3D)[];
+}
+
+/** What lies under the pointer. */
+export interface Probe {
+  side: Side;
+  row: number;
+  text: string;
+  draw(sketch: Sketch): void;
+}
+
+/** What a viewer shows. The GPU draws again only when `panes` is a new array or a camera moves. */
+export interface Scene {
+  panes: Pane[];
+  annotate?(sketch: Sketch): void;
+  probe?(pane: Side, projection: Projection, x: number, y: number): Probe | null;
+}
