@@ -1,0 +1,218 @@
+"""The public data sets: where their files are, which pairs are matched, and what the true answers are.
+
+Each function takes a data set's folder or file, and lists its pairs by name. A pair is read only when it is called.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
+from itertools import permutations, product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy.io
+from scipy.spatial import cKDTree
+
+from homolog.arrays import Array, Floats, Ints
+from homolog.evaluation.benchmark import metrics
+from homolog.evaluation.benchmark.problems import ImageProblem, Problem, ShapeProblem
+from homolog.evaluation.geodesics import surface_area
+from homolog.evaluation.indices import read_index_map, read_pairs, read_vts
+from homolog.evaluation.measures import diagonal
+from homolog.evaluation.truth import Pairs
+from homolog.inputs import Mesh, PointSet
+from homolog.io.files import File, load_file, read_json
+from homolog.io.landmarks import read_landmarks
+from homolog.io.reading import SUFFIXES, read_mesh
+from homolog.io.tables import read_numbers
+
+Listing = dict[str, Callable[[], Problem]]
+
+SKULL_TEMPLATE = "A_J"
+TOOTH_LANDMARKS = 16
+OVERLAP_GAP = 0.005  # of the diagonal: scan points this close to the other scan have a partner
+
+
+def _listing(read: Callable[..., Problem], pairs: Iterable[tuple[Any, ...]]) -> Listing:
+    return {" → ".join(str(getattr(side, "stem", side)) for side in pair): partial(read, *pair) for pair in pairs}
+
+
+def _files(folder: Path, pattern: str) -> list[Path]:
+    return sorted(folder.glob(pattern), key=lambda path: path.stem)
+
+
+def _mesh(path: Path) -> Mesh:
+    return read_mesh(load_file(path))
+
+
+def _geodesic(source: Path, target: Path, truth: Callable[[Mesh, Mesh], Pairs], same_units: bool = False) -> Problem:
+    shapes = _mesh(source), _mesh(target)
+    return ShapeProblem(*shapes, truth(*shapes).with_partners(), metrics.mean_geodesic, same_units=same_units)
+
+
+def _same_order(source: Path, target: Path) -> Problem:
+    return _geodesic(source, target, lambda shape, _: Pairs(*np.tile(np.arange(len(shape.points)), (2, 1))))
+
+
+def _beside(path: Path, suffix: str) -> File:
+    return load_file(path.with_name(path.stem + suffix))
+
+
+def with_corres(folder: Path, group: Callable[[Path], object] = lambda _: None) -> Listing:
+    """Every ordered pair of a group of the shapes in off/, whose .vts files are in corres/."""
+
+    def read(*pair: Path) -> Problem:
+        first, second = (load_file(folder / "corres" / f"{path.stem}.vts") for path in pair)
+        return _geodesic(pair[0], pair[1], lambda source, target: read_vts(source, target, first, second))
+
+    shapes = [path for path in _files(folder / "off", "[!.]*") if path.suffix.lower() in SUFFIXES["meshes"]]
+    groups = {path: group(path) for path in shapes}
+    return _listing(read, (pair for pair in permutations(shapes, 2) if groups[pair[0]] == groups[pair[1]]))
+
+
+def shrec07(folder: Path) -> Listing:
+    """Pairs from one class of twenty that have equally many landmarks."""
+
+    def group(path: Path) -> tuple[int, int]:
+        return (int(path.stem) - 1) // 20, len(read_numbers(load_file(folder / "corres" / f"{path.stem}.vts")))
+
+    return with_corres(folder, group)
+
+
+def faust(folder: Path) -> Listing:
+    return _listing(_same_order, permutations(_files(folder, "*.ply"), 2))
+
+
+def tosca(folder: Path) -> Listing:
+    rest_pose = {path: path.with_stem(path.stem.rstrip("0123456789") + "0") for path in _files(folder, "*.off")}
+    return _listing(_same_order, (pair for pair in rest_pose.items() if pair[0] != pair[1]))
+
+
+def shrec16(folder: Path) -> Listing:
+    """Parts, named like cuts_cat_shape_1, against the whole shapes in ../null."""
+
+    def read(part: Path) -> Problem:
+        whole = folder.parent / "null" / f"{part.stem.split('_')[1]}.off"
+        return _geodesic(part, whole, partial(read_index_map, file=_beside(part, ".baryc_gt")), same_units=True)
+
+    return _listing(read, zip(_files(folder, "*.off")))
+
+
+def topkids(folder: Path) -> Listing:
+    def read(path: Path) -> Problem:
+        return _geodesic(path, folder / "kid00.off", partial(read_pairs, file=_beside(path, "_ref.txt"), index_base=1))
+
+    return _listing(read, zip(path for path in _files(folder, "*.off") if path.stem != "kid00"))
+
+
+def faust_clouds(folder: Path) -> Listing:
+    def read(cloud: Path, mesh: Path) -> Problem:
+        return _geodesic(cloud, mesh, partial(read_index_map, file=_beside(cloud, ".txt"), index_base=0))
+
+    return _listing(read, product(_files(folder, "*.ply"), _files(folder.parent / "FAUST", "*.ply")))
+
+
+def _nearest_vertices(mesh: Mesh, places: Floats) -> Ints:
+    finite = np.flatnonzero(np.isfinite(mesh.points).all(1))
+    return finite[cKDTree(mesh.points[finite]).query(places)[1]]
+
+
+def skulls(folder: Path) -> Listing:
+    def specimen(path: Path) -> tuple[Mesh, Ints]:
+        mesh = _mesh(path)
+        return mesh, _nearest_vertices(mesh, read_landmarks(_beside(path, ".mrk.json")).in_frame_of(mesh))
+
+    def read(path: Path) -> Problem:
+        (source, on_source), (target, on_target) = specimen(path.with_stem(SKULL_TEMPLATE)), specimen(path)
+        return ShapeProblem(source, target, Pairs(on_source, on_target), metrics.rms_distance)
+
+    return _listing(read, zip(path for path in _files(folder, "*.ply") if path.stem != SKULL_TEMPLATE))
+
+
+def teeth(folder: Path) -> Listing:
+    """Pairs from the same side of the jaw, scaled to an area of 100². The landmarks are given at unit area."""
+    table = scipy.io.loadmat(folder / "landmarks_teeth.mat", simplify_cells=True)
+    landmarks = dict(zip(table["names"], table["PP"], strict=True))
+    reference = table["PP"][0] - table["PP"][0].mean(0)
+    is_like_reference = {name: np.linalg.det(reference.T @ places) > 0 for name, places in landmarks.items()}
+
+    def specimen(name: str) -> tuple[Mesh, Ints]:
+        mesh = _mesh(folder / f"{name}_sas.off")
+        mesh = replace(mesh, points=mesh.points * 100 / np.sqrt(surface_area(mesh)))
+        return mesh, _nearest_vertices(mesh, 100 * landmarks[name][:TOOTH_LANDMARKS])
+
+    def read(first: str, second: str) -> Problem:
+        (source, on_source), (target, on_target) = specimen(first), specimen(second)
+        return ShapeProblem(source, target, Pairs(on_source, on_target), metrics.mean_distance)
+
+    pairs = permutations(landmarks, 2)
+    return _listing(read, (pair for pair in pairs if is_like_reference[pair[0]] == is_like_reference[pair[1]]))
+
+
+def dragon_scans(path: Path) -> Listing:
+    scans = _arrays(path)
+
+    def read(*angles: int) -> Problem:
+        poses = [(scans[f"scan_{angle}"], scans[f"T_{angle}"]) for angle in angles]
+        source, target = (Mesh(points=p @ t[:3, :3].T + t[:3, 3], faces=np.empty((0, 3), int)) for p, t in poses)
+        gaps, nearest = cKDTree(target.points).query(source.points)
+        overlap = np.flatnonzero(gaps < OVERLAP_GAP * diagonal(target.points))
+        return ShapeProblem(source, target, Pairs(overlap, nearest[overlap]), metrics.percent_close, same_units=True)
+
+    return _listing(read, ((angle, (angle + step) % 360) for angle in range(0, 360, 24) for step in (24, 48, 72)))
+
+
+def _arrays(path: Path) -> dict[str, Array]:
+    with np.load(path) as archive:
+        return dict(archive)
+
+
+def _points(source: Any, target: Any, truth: Pairs | None = None, turn: bool = True) -> Problem:
+    first, second = (PointSet(points=np.array(points, float)) for points in (source, target))
+    truth = truth or Pairs(np.arange(len(source)), np.arange(len(source)))
+    return ShapeProblem(first, second, truth, metrics.percent_exact, turn)
+
+
+def pascal(path: Path, turn: bool) -> Listing:
+    return {
+        f"{number}: {pair['a']} → {pair['b']}": partial(_points, pair["pts_a"], pair["pts_b"], turn=turn)
+        for number, pair in enumerate(read_json(load_file(path)))
+    }
+
+
+def house(path: Path) -> Listing:
+    frames = np.load(path)
+    pairs = ((frame, frame + gap) for gap in range(10, 101, 10) for frame in range(len(frames) - gap))
+    return _listing(lambda first, second: _points(frames[first], frames[second]), pairs)
+
+
+def fish(path: Path, settings: tuple[str, ...]) -> Listing:
+    """Each target point is labelled with its template point, -1 if it is clutter, or -2 if it is only padding."""
+    arrays = _arrays(path)
+
+    def read(setting: str, trial: int) -> Problem:
+        labels = arrays[f"{setting}_gt"][trial]
+        points, labels = arrays[setting][trial][labels > -2], labels[labels > -2]
+        return _points(arrays["template"], points, Pairs(labels[labels >= 0], np.flatnonzero(labels >= 0)))
+
+    return {f"{s} {trial}": partial(read, s, trial) for s in settings for trial in range(len(arrays[s]))}
+
+
+def photos(folder: Path, scenes: tuple[str, ...], turn: bool = False) -> Listing:
+    """Each scene's pairs.json gives a homography H, or cameras K_a, K_b, R and t."""
+
+    def read(scene: Path, pair: dict[str, Any]) -> Problem:
+        if "H" in pair:
+            metric = partial(metrics.homography_auc, np.array(pair["H"]))
+        else:
+            metric = partial(metrics.pose_auc, metrics.Cameras(*(np.array(pair[k]) for k in ("K_a", "K_b", "R", "t"))))
+        return ImageProblem(scene / pair["a"], scene / pair["b"], metric, turn)
+
+    return {
+        f"{scene}: {pair['a']} → {pair['b']}": partial(read, folder / scene, pair)
+        for scene in scenes
+        for pair in read_json(load_file(folder / scene / "pairs.json"))
+    }
