@@ -9,8 +9,8 @@ from homolog_api.local import LocalService
 
 @pytest.fixture(scope="session")
 def service(tmp_path_factory):
-    """Shared by all tests, so it holds their jobs too. Its worker is warm."""
-    started = LocalService(tmp_path_factory.mktemp("service"))
+    """Shared by all tests, so it holds their jobs too. Its worker loads each matcher on first use."""
+    started = LocalService(tmp_path_factory.mktemp("service"), warm_up=[])
     try:
         started.wait_for_workers()
         yield started
@@ -24,7 +24,7 @@ def start_service(tmp_path):
     services, numbers = [], itertools.count()
 
     def start(*arguments, **settings):
-        services.append(LocalService(tmp_path / f"service-{next(numbers)}", *arguments, **settings))
+        services.append(LocalService(tmp_path / f"service-{next(numbers)}", *arguments, **{"warm_up": []} | settings))
         services[-1].get("/health")
         return services[-1]
 

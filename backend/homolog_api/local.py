@@ -17,7 +17,7 @@ import httpx
 import psutil
 
 from homolog_worker.protocol import API_PREFIX
-from homolog_worker.settings import PREFIX
+from homolog_worker.settings import PREFIX, environment
 
 T = TypeVar("T")
 Json = dict[str, Any]
@@ -43,7 +43,7 @@ class Command:
     def __init__(self, folder: Path, *arguments: str, **settings: object) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         variables = {name: value for name, value in os.environ.items() if not name.startswith(PREFIX)}
-        variables |= {PREFIX + name.upper(): str(value) for name, value in settings.items()}
+        variables |= environment(settings.items())
         self._log = folder / "log.txt"
         with self._log.open("w") as log:
             self.process = psutil.Popen(

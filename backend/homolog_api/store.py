@@ -101,8 +101,16 @@ Files = Mapping[str, StoredFile]  # by role
 class Store:
     def __init__(self, data_dir: Path) -> None:
         self.blobs = Blobs(data_dir)
-        self._db = sqlite3.connect(data_dir / "jobs.sqlite")
-        self._db.row_factory = sqlite3.Row
+        path = data_dir / "jobs.sqlite"
+        try:
+            self._db = sqlite3.connect(path)
+            self._db.row_factory = sqlite3.Row
+            self._prepare(path)
+        except sqlite3.Error as error:
+            message = f"{path} cannot be used: {error}. Check the disk, restore a backup, or choose another folder."
+            raise Refusal("unusable_store", message) from None
+
+    def _prepare(self, path: Path) -> None:
         version = self._value("PRAGMA user_version")
         if version > FORMAT_VERSION:
             self.close()
@@ -111,10 +119,14 @@ class Store:
                 f"The data folder has format {version}, and this homolog knows up to {FORMAT_VERSION}. "
                 "Upgrade homolog, or choose another folder.",
             )
+        self.blobs.folder.mkdir(exist_ok=True)
+        if version == 0 and self.blobs.names():  # a new store would take them for leftovers, and remove them
+            self.close()
+            message = f"{self.blobs.folder} holds files, but {path} lists none. Restore it, or choose another folder."
+            raise Refusal("unusable_store", message)
         self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;")
         if version == 0:
             self._db.executescript(SCHEMA)
-        self.blobs.folder.mkdir(exist_ok=True)
 
     def close(self) -> None:
         self._db.close()
@@ -180,6 +192,8 @@ class Store:
                 values = vars(batch) | {"landmark_names": json.dumps(batch.landmark_names)}
                 self._insert("batches", values)
             for order, files in orders:
+                if order.parent:
+                    self.get(order.parent)  # it may have been deleted during the upload
                 values = vars(order) | {"options": json.dumps(order.options), "priority": batch is not None}
                 self._insert("jobs", values | {"created": time.time(), "chosen": self._next_choice(order)})
                 self._attach(order.id, files)

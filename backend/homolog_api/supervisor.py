@@ -25,7 +25,7 @@ from homolog_api.problems import Refusal
 from homolog_api.settings import Settings, is_loopback
 from homolog_api.store import Store
 from homolog_worker.logs import configure_logging
-from homolog_worker.settings import WorkerSettings
+from homolog_worker.settings import WorkerSettings, environment
 
 log = logging.getLogger(__name__)
 
@@ -103,12 +103,12 @@ def serve(settings: Settings) -> None:
 
         settings = settings.model_copy(update={"token": token, "worker_token": worker_token, "broker_url": broker_url})
         command = [*_python("homolog_api"), str(listener.fileno())]
-        keep(Part("API", command, settings.environment(), [listener.fileno(), lock.fileno()]))
+        keep(Part("API", command, environment(settings), [listener.fileno(), lock.fileno()]))
         url = _url(WILDCARDS.get(settings.host, settings.host), port)
         share = max(1, loky.cpu_count() // settings.workers) if settings.workers > 1 else None
         worker = WorkerSettings.load(api_url=url, broker_url=broker_url, worker_token=worker_token, threads=share)
         for _ in range(settings.workers):
-            keep(Part("worker", _python("homolog_worker"), worker.environment()))
+            keep(Part("worker", _python("homolog_worker"), environment(worker)))
 
         everywhere = f" and on port {port} of this machine's other addresses" if settings.host in WILDCARDS else ""
         print(f"homolog is at {url}{everywhere}, with its data in {settings.data_dir}", flush=True)

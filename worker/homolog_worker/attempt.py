@@ -28,6 +28,7 @@ def attempt(client: Client, ticket: str) -> None:
     if assignment is None:
         return
     job = assignment.job
+    log.info("job %s: %s started", job, assignment.task)
     try:
         try:
             inputs = {role: File(name, client.fetch(ticket, role)) for role, name in assignment.inputs.items()}

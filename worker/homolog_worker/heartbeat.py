@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import logging
+import multiprocessing
 import os
 import secrets
 import signal
 import socket
 import time
-from collections.abc import Callable
 from contextlib import suppress
 
 from celery.worker import state
@@ -23,15 +23,20 @@ GRACE_SECONDS = 1.5  # for an attempt to stop by itself at its next stage, which
 
 
 class Heart:
-    def __init__(self, client: Client, is_ready: Callable[[], bool]) -> None:
+    def __init__(self, client: Client) -> None:
+        self.has_reached_broker = False
+        # These two are shared with the child. They have no lock, which a killed process could leave held.
+        self.is_warm = multiprocessing.RawValue("b")
+        self.jobs_are_waiting = multiprocessing.RawValue("b")
         self._client = client
-        self._is_ready = is_ready
         self._name = f"{socket.gethostname()}-{secrets.token_hex(4)}"
         self._told_to_stop: dict[str, float] = {}  # when, for each ticket
 
     def beat(self) -> None:
-        heartbeat = Heartbeat(worker=self._name, version=__version__, ready=self._is_ready(), tickets=list(_running()))
+        ready = self.has_reached_broker and bool(self.is_warm.value)
+        heartbeat = Heartbeat(worker=self._name, version=__version__, ready=ready, tickets=list(_running()))
         orders = self._client.beat(heartbeat)
+        self.jobs_are_waiting.value = orders.jobs_are_waiting
         now = time.monotonic()
         self._told_to_stop = {ticket: self._told_to_stop.get(ticket, now) for ticket in orders.stop}
         for ticket, pid in _running().items():

@@ -6,7 +6,6 @@ The parent never loads NumPy or torch: thread counts are fixed when those load, 
 from __future__ import annotations
 
 import logging
-import multiprocessing
 import os
 import threading
 import warnings
@@ -19,7 +18,7 @@ import loky
 from celery import Task, signals
 from celery.exceptions import SecurityWarning
 
-from homolog.options import KINDS
+from homolog.options import Kind
 from homolog_worker.broker import TASK, create_celery
 from homolog_worker.client import Client, Unreachable
 from homolog_worker.heartbeat import Heart
@@ -39,8 +38,7 @@ def run_worker(settings: WorkerSettings) -> None:
         if settings.threads or variable not in os.environ:
             os.environ[variable] = str(threads)
 
-    ready = multiprocessing.RawValue("b")  # shared with the child; a killed process cannot leave it locked
-    heart = Heart(Client(settings), lambda: bool(ready.value))
+    heart = Heart(Client(settings))
     with suppress(Unreachable):  # a wrong token or version ends the worker here, while an absent API is waited for
         heart.beat()
     threading.Thread(target=heart.keep_beating, daemon=True).start()
@@ -51,9 +49,17 @@ def run_worker(settings: WorkerSettings) -> None:
 
     @signals.worker_process_init.connect(weak=False)
     def prepare(**_: Any) -> None:
-        _warm_up()
-        ready.value = True
-        log.info("ready")
+        heart.is_warm.value = False
+        import_module("homolog_worker.attempt")
+        for kind in settings.warm_up:
+            if not heart.jobs_are_waiting.value:  # a job that waits need not wait for the other kinds too
+                _warm_up(kind)
+        heart.is_warm.value = True
+        log.info("ready, with a thread count of %s", os.environ[THREAD_VARIABLES[0]])
+
+    @signals.worker_ready.connect(weak=False)
+    def connected(**_: Any) -> None:
+        heart.has_reached_broker = True
 
     @app.task(name=TASK, bind=True)
     def run_attempt(task: Task) -> None:
@@ -75,15 +81,14 @@ def run_worker(settings: WorkerSettings) -> None:
     ).start()
 
 
-def _warm_up() -> None:
-    """Run each example, which loads the readers, weights and kernels that a first job would otherwise wait for."""
+def _warm_up(kind: Kind) -> None:
+    """Run the example, which loads the readers, weights and kernels that a first job would otherwise wait for."""
     from homolog.io.files import File
     from homolog.progress import ignore_progress
     from homolog_worker.tasks import match
 
-    for kind in KINDS:
-        try:
-            source, target = import_module(f"homolog.examples.{kind}").example_pair()
-            match({"source": File(*source), "target": File(*target)}, {}, ignore_progress)
-        except Exception as error:
-            log.error("%s cannot be matched here, and such jobs will fail: %r", kind, error)
+    try:
+        source, target = import_module(f"homolog.examples.{kind}").example_pair()
+        match({"source": File(*source), "target": File(*target)}, {}, ignore_progress)
+    except Exception as error:
+        log.error("%s cannot be matched here, and such jobs will fail: %r", kind, error)

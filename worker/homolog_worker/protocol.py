@@ -45,9 +45,10 @@ class Step(Message):
 class Heartbeat(Message):
     worker: str = Field(max_length=200)
     version: str = Field(max_length=200)
-    ready: bool = Field(description="False until the models are loaded.")
+    ready: bool = Field(description="False until the models are loaded and the broker has answered.")
     tickets: list[str] = Field(description="The attempts that are running here.")
 
 
 class Orders(Message):
     stop: list[str] = Field(description="Tickets whose job was cancelled, deleted or ran out of time.")
+    jobs_are_waiting: bool

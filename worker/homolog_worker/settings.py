@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import json
+from collections.abc import Iterable
 from typing import Annotated, Any, Self
 
 from pydantic import Field, PositiveInt, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from homolog.errors import OptionError
+from homolog.options import KINDS, Kind
 
 PREFIX = "HOMOLOG_"
 
@@ -29,10 +32,8 @@ class EnvironmentSettings(BaseSettings):
         except ValidationError as error:
             faults = (f"{PREFIX}{str(fault['loc'][0]).upper()}: {fault['msg']}." for fault in error.errors())
             raise OptionError(" ".join(faults)) from None
-
-    def environment(self) -> dict[str, str]:
-        """The variables that give a child process these settings."""
-        return {PREFIX + name.upper(): str(value) for name, value in self if value is not None}
+        except SettingsError as error:
+            raise OptionError(f'A {PREFIX}* list must be JSON, such as ["points"]: {error}.') from None
 
 
 class WorkerSettings(EnvironmentSettings):
@@ -40,3 +41,13 @@ class WorkerSettings(EnvironmentSettings):
     broker_url: BrokerAddress
     worker_token: Token
     threads: PositiveInt | None = None  # by default, the cores that this process may use
+    warm_up: list[Kind] = Field(default=list(KINDS))  # loaded before the first job; the others load on first use
+
+
+def environment(settings: Iterable[tuple[str, object]]) -> dict[str, str]:
+    """The variables that give a child process these settings."""
+    return {
+        PREFIX + name.upper(): json.dumps(value) if isinstance(value, list) else str(value)
+        for name, value in settings
+        if value is not None
+    }

@@ -6,6 +6,7 @@ import asyncio
 import io
 from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
 from typing import Annotated, Any, Literal
 
@@ -14,9 +15,11 @@ from fastapi.sse import EventSourceResponse
 
 from homolog.errors import OptionError
 from homolog.evaluation import TRUTH_FORMATS
+from homolog.io.landmarks import read_landmarks
 from homolog.io.reading import check_suffix
 from homolog.options import Kind
-from homolog.workflows.pins import read_pins
+from homolog.results import MeshResult, Result
+from homolog.workflows.pins import pins_from_landmarks, read_pins
 from homolog_api.blobs import StoredFile
 from homolog_api.dispatcher import Dispatcher
 from homolog_api.problems import Refusal
@@ -31,10 +34,12 @@ from homolog_api.routes.requests import (
     Stream,
     accept,
     checked_options,
+    finished_job,
     parse_options,
     read_inline,
     stored,
 )
+from homolog_api.routes.results import derive
 from homolog_api.schemas import Job, Pins, Rerun
 from homolog_api.store import Files, Order
 from homolog_worker.protocol import FIELD, LANDMARKS, SIDES, TRUTH, Task
@@ -67,7 +72,7 @@ async def submit_match(
 @router.post("/examples/{kind}", status_code=202)
 async def submit_example(kind: Kind, service: Service) -> Job:
     """Match a pair that homolog generates."""
-    pair = await asyncio.to_thread(lambda: import_module(f"homolog.examples.{kind}").example_pair())
+    pair = await asyncio.to_thread(_example_pair, kind)
     return await _submit_match(service, [(name, io.BytesIO(data)) for name, data in pair], {}, None)
 
 
@@ -143,9 +148,23 @@ async def rerun_match(job: AnyMatch, rerun: Rerun, service: Service) -> Job:
 
 
 @router.post("/jobs/{id}/pins")
-async def parse_pins(job: AnyMatch, file: UploadFile) -> Pins:
-    """Read a file of pins, to be shown or passed to `rerun`."""
-    return Pins(pins=list(await asyncio.to_thread(lambda: read_pins(read_inline(file)))))
+async def parse_pins(
+    job: AnyMatch,
+    service: Service,
+    file: Annotated[UploadFile, File(description="Pairs of vertex numbers, or landmarks on the source.")],
+    target_file: Annotated[UploadFile | None, File(description="The same landmarks on the target.")] = None,
+) -> Pins:
+    """Read pins from files, to be shown or passed to `rerun`. Landmarks need a match that has succeeded."""
+    if target_file is None:
+        return Pins(pins=list(await asyncio.to_thread(lambda: read_pins(read_inline(file)))))
+
+    def nearest_vertices(result: Result) -> Pins:
+        if not isinstance(result, MeshResult):
+            raise OptionError(f"Pins apply only to meshes, and these inputs are {result.kind}.")
+        on_source, on_target = (read_landmarks(read_inline(upload)) for upload in (file, target_file))
+        return Pins(pins=list(pins_from_landmarks(result.source, on_source, result.target, on_target)))
+
+    return await derive(service, await finished_job(job), nearest_vertices)
 
 
 @router.post("/jobs/{id}/scores", status_code=202)
@@ -172,6 +191,11 @@ async def submit_transfer(
     """Carry labels or a field through a match."""
     order = _following(job, "transfer", {"onto": onto, "method": method})
     return await _submit_following(service, order, [file], [FIELD])
+
+
+@cache
+def _example_pair(kind: Kind) -> tuple[tuple[str, bytes], ...]:
+    return import_module(f"homolog.examples.{kind}").example_pair()
 
 
 async def _submit_match(

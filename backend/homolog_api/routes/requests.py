@@ -50,14 +50,14 @@ async def _any_match(job: AnyJob) -> Record:
 AnyMatch = Annotated[Record, Depends(_any_match)]
 
 
-async def _finished_job(job: AnyJob) -> Record:
+async def finished_job(job: AnyJob) -> Record:
     if job.status != "succeeded":
         advice = "Solve it again, or submit other files." if job.has_ended else "Wait until it has succeeded."
         raise Refusal("not_ready", f"This job has no result: its status is {job.status}. {advice}")
     return job
 
 
-FinishedJob = Annotated[Record, Depends(_finished_job)]
+FinishedJob = Annotated[Record, Depends(finished_job)]
 
 
 async def _finished_match(job: FinishedJob) -> Record:

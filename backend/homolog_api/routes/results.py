@@ -20,7 +20,7 @@ from homolog_api.dispatcher import Dispatcher
 from homolog_api.problems import Refusal
 from homolog_api.routes.requests import FinishedJob, FinishedMatch, Service
 from homolog_api.schemas import Labels
-from homolog_api.store import Files
+from homolog_api.store import Files, Record
 from homolog_api.views import match_view
 from homolog_worker.protocol import LANDMARKS, RESULT, SIDES, VIEW
 
@@ -55,7 +55,7 @@ async def download(
     files = service.store.files(job.id)
     if file := files.get(RESULT if format == "npz" else format):
         return FileResponse(service.store.blobs.path(file), media_type=BINARY, headers=attachment(file.name))
-    name, data = await _derive(service, files, lambda result: export(result, format))
+    name, data = await derive(service, job, lambda result: export(result, format))
     return Response(data, media_type=FORMATS[format].media_type, headers=attachment(name))
 
 
@@ -69,7 +69,7 @@ async def view(job: FinishedJob, service: Service) -> Response:
     def build(result: Result) -> bytes:
         return match_view(result, read_landmarks(blobs.read(files[LANDMARKS])) if LANDMARKS in files else None)
 
-    return Response(await _derive(service, files, build), media_type=BINARY)
+    return Response(await derive(service, job, build), media_type=BINARY)
 
 
 @router.get("/preview/{side}", **binary("image/jpeg"))
@@ -85,7 +85,7 @@ async def labels(job: FinishedMatch, service: Service) -> Labels:
     def collect(result: Result) -> Labels:
         return Labels(**{side: getattr(getattr(result, side), "labels", None) for side in SIDES})
 
-    return await _derive(service, service.store.files(job.id), collect)
+    return await derive(service, job, collect)
 
 
 def _stored(service: Dispatcher, files: Files, role: str, media_type: str) -> Response:
@@ -94,6 +94,7 @@ def _stored(service: Dispatcher, files: Files, role: str, media_type: str) -> Re
     return FileResponse(service.store.blobs.path(files[role]), media_type=media_type)
 
 
-async def _derive(service: Dispatcher, files: Files, make: Callable[[Result], T]) -> T:
-    blobs = service.store.blobs
+async def derive(service: Dispatcher, job: Record, make: Callable[[Result], T]) -> T:
+    """Make something from a match's result, away from the event loop."""
+    files, blobs = service.store.files(job.id), service.store.blobs
     return await asyncio.wrap_future(_EXPORTERS.submit(lambda: make(read_result(blobs.read(files[RESULT])))))

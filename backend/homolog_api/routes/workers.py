@@ -23,7 +23,7 @@ router = APIRouter(prefix="/worker", tags=["workers"])
 @router.post("/heartbeat")
 async def hear(heartbeat: Heartbeat, service: Service) -> Orders:
     _check_version(heartbeat.version)
-    return Orders(stop=service.hear(heartbeat))
+    return Orders(stop=service.hear(heartbeat), jobs_are_waiting=bool(service.store.count_ready(1)))
 
 
 @router.put("/attempts/{ticket}")
