@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from homolog.arrays import Floats, Ints
 
 
@@ -16,6 +18,10 @@ class Pairs:
     target: Ints
     notes: tuple[str, ...] = ()
     other_base: Pairs | None = None  # the same file counted from the other index base, if that is possible too
+
+    @classmethod
+    def in_order(cls, count: int) -> Pairs:
+        return cls(np.arange(count), np.arange(count))
 
     def with_partners(self) -> Pairs:
         return Pairs(self.source[self.target >= 0], self.target[self.target >= 0], self.notes)

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import PIL.Image
 import scipy.io
 from scipy.spatial import cKDTree
 
@@ -54,7 +55,7 @@ def _geodesic(source: Path, target: Path, truth: Callable[[Mesh, Mesh], Pairs], 
 
 
 def _same_order(source: Path, target: Path) -> Problem:
-    return _geodesic(source, target, lambda shape, _: Pairs(*np.tile(np.arange(len(shape.points)), (2, 1))))
+    return _geodesic(source, target, lambda shape, _: Pairs.in_order(len(shape.points)))
 
 
 def _beside(path: Path, suffix: str) -> File:
@@ -172,8 +173,7 @@ def _arrays(path: Path) -> dict[str, Array]:
 
 def _points(source: Any, target: Any, truth: Pairs | None = None, turn: bool = True) -> Problem:
     first, second = (PointSet(points=np.array(points, float)) for points in (source, target))
-    truth = truth or Pairs(np.arange(len(source)), np.arange(len(source)))
-    return ShapeProblem(first, second, truth, metrics.percent_exact, turn)
+    return ShapeProblem(first, second, truth or Pairs.in_order(len(source)), metrics.percent_exact, turn)
 
 
 def pascal(path: Path, turn: bool) -> Listing:
@@ -201,6 +201,12 @@ def fish(path: Path, settings: tuple[str, ...]) -> Listing:
     return {f"{s} {trial}": partial(read, s, trial) for s in settings for trial in range(len(arrays[s]))}
 
 
+def _pixels(path: Path) -> Array:
+    """As stored, whatever EXIF says, since that is what the cameras were calibrated on."""
+    with PIL.Image.open(path) as photo:
+        return np.asarray(photo.convert("RGB"))
+
+
 def photos(folder: Path, scenes: tuple[str, ...], turn: bool = False) -> Listing:
     """Each scene's pairs.json gives a homography H, or cameras K_a, K_b, R and t."""
 
@@ -209,7 +215,7 @@ def photos(folder: Path, scenes: tuple[str, ...], turn: bool = False) -> Listing
             metric = partial(metrics.homography_auc, np.array(pair["H"]))
         else:
             metric = partial(metrics.pose_auc, metrics.Cameras(*(np.array(pair[k]) for k in ("K_a", "K_b", "R", "t"))))
-        return ImageProblem(scene / pair["a"], scene / pair["b"], metric, turn)
+        return ImageProblem(_pixels(scene / pair["a"]), _pixels(scene / pair["b"]), metric, turn)
 
     return {
         f"{scene}: {pair['a']} → {pair['b']}": partial(read, folder / scene, pair)

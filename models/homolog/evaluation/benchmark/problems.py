@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import PIL.Image
 
-from homolog.arrays import Floats, Ints
+from homolog.arrays import Array, Floats, Ints
 from homolog.evaluation.benchmark.scrambling import scramble, turn_photo
 from homolog.evaluation.measures import warp
 from homolog.evaluation.truth import Pairs
 from homolog.inputs import Mesh, PointSet
 from homolog.io.files import File
+from homolog.results import Result
 
 SCALE_DECADES = (-1, 2)
+MARKED_ELEMENTS = 1000  # of each pair, so that large meshes neither take longer to mark nor outweigh small ones
 
 
 class Answer(NamedTuple):
@@ -27,7 +27,11 @@ class Answer(NamedTuple):
     source_points: Floats | None = None
     matched_points: Floats | None = None
     confidence: Floats | None = None
-    quality: float | None = None
+    quality: float = 0.0
+
+    @classmethod
+    def of(cls, result: Result) -> Answer:
+        return cls(result.index, result.source_points, result.matched_points, result.confidence, result.quality)
 
 
 class Marks(NamedTuple):
@@ -60,12 +64,13 @@ class ShapeProblem:
         scales = 10 ** rng.uniform(*SCALE_DECADES, size=1 if self.same_units else 2)
         source = scramble(self.source, "source", scales[0], self.turn, rng)
         target = scramble(self.target, "target", scales[-1], self.turn, rng)
-        asked = np.argsort(source.original_row)[self.truth.source]
+        marked = rng.permutation(len(self.truth.source))[:MARKED_ELEMENTS]
+        asked, expected = np.argsort(source.original_row)[self.truth.source[marked]], self.truth.target[marked]
 
         def mark(answer: Answer) -> Marks:
             found = np.append(target.original_row, -1)[answer.index[asked]]
             confidence = None if answer.confidence is None else answer.confidence[asked]
-            return Marks(*self.metric(self.target, found, self.truth.target), confidence)
+            return Marks(*self.metric(self.target, found, expected), confidence)
 
         return Posed(source.file, target.file, mark, Answer(np.full(len(source.original_row), -1)))
 
@@ -76,16 +81,15 @@ ImageMetric = Callable[[Floats, Floats, tuple[int, int]], Marks]
 
 @dataclass(frozen=True)
 class ImageProblem:
-    source: Path
-    target: Path
+    source: Array  # (h, w, 3) or (h, w) pixels
+    target: Array
     metric: ImageMetric
     turn: bool = False
 
     def pose(self, rng: np.random.Generator) -> Posed:
-        with PIL.Image.open(self.source) as first, PIL.Image.open(self.target) as second:
-            size = first.size
-            source, _ = turn_photo(first, "source", 0)
-            target, back = turn_photo(second, "target", int(rng.integers(1, 4)) if self.turn else 0)
+        size = self.source.shape[1], self.source.shape[0]
+        source, _ = turn_photo(self.source, "source", 0)
+        target, back = turn_photo(self.target, "target", int(rng.integers(1, 4)) if self.turn else 0)
 
         def mark(answer: Answer) -> Marks:
             assert answer.source_points is not None and answer.matched_points is not None

@@ -10,7 +10,7 @@ import numpy as np
 import PIL.Image
 from scipy.stats import special_ortho_group
 
-from homolog.arrays import Floats, Ints
+from homolog.arrays import Array, Floats, Ints
 from homolog.inputs import Mesh, PointSet
 from homolog.io.files import File, save_file
 from homolog.io.ply import write_ply
@@ -41,9 +41,9 @@ def saved_in(folder: Path, *files: File) -> list[Path]:
     return [folder / file.name for file in files]
 
 
-def turn_photo(photo: PIL.Image.Image, stem: str, quarters: int) -> tuple[File, Floats]:
-    """The photo as stored, turned anticlockwise and without EXIF, and the homography that turns its pixels back."""
-    pixels, back = np.asarray(photo.convert("RGB")), np.eye(3)
+def turn_photo(pixels: Array, stem: str, quarters: int) -> tuple[File, Floats]:
+    """A JPEG of the photo turned anticlockwise, and the homography that turns its pixels back."""
+    back = np.eye(3)
     for _ in range(quarters):
         back = back @ [[0, -1, pixels.shape[1] - 1], [1, 0, 0], [0, 0, 1]]
         pixels = np.rot90(pixels)
