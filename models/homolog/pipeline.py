@@ -16,10 +16,9 @@ import numpy as np
 import homolog
 from homolog.errors import OptionError
 from homolog.inputs import Mesh
-from homolog.io.files import File
 from homolog.io.objects import to_input
 from homolog.kinds import choose_kind
-from homolog.options import KINDS, Kind, Options, check_options_apply, make_options
+from homolog.options import KINDS, Kind, check_options_apply, make_options
 from homolog.progress import Progress, ignore_progress
 from homolog.results import Result
 
@@ -40,7 +39,7 @@ def warm_up(kinds: Iterable[Kind] = KINDS) -> None:
 def versions(kind: Kind) -> dict[str, str]:
     """Of the program, and of the weights of that kind's networks."""
     manifest = files("homolog") / "weights" / "manifest.json"  # importing that package would load torch
-    entries = json.loads(manifest.read_bytes()) if manifest.is_file() else {}
+    entries = json.loads(manifest.read_bytes())
     weights = {name: entry["sha256"][:HASH_CHARACTERS] for name, entry in entries.items() if name.startswith(kind)}
     return {"homolog": homolog.__version__} | {f"{name} weights": digest for name, digest in weights.items()}
 
@@ -54,26 +53,6 @@ def _check_pins(pins: Iterable[int], mesh: Mesh) -> None:
             raise OptionError(f"A pin uses vertex {vertex} of {mesh.name}, which has no position. Pick another.")
 
 
-def _match(source: Any, target: Any, options: Options, progress: Progress) -> Result:
-    progress("reading", 0.0)
-    with ThreadPoolExecutor(1) as pool:
-        reading = pool.submit(to_input, target, "target")
-        source, target = to_input(source, "source"), reading.result()
-    kind, source, target = choose_kind(source, target, options)
-    check_options_apply(options, kind)
-    for side, item in enumerate((source, target)):
-        if isinstance(item, Mesh):
-            _check_pins((pin[side] for pin in options.pins), item)
-    result = _matcher(kind).match(source, target, options, progress)
-    notes = [f"{item.name}: {note}" for item in (source, target) for note in item.notes]
-    return replace(result, notes=tuple(dict.fromkeys([*notes, *result.notes])), versions=versions(kind))
-
-
-def match_files(source: File, target: File, options: Options, progress: Progress = ignore_progress) -> Result:
-    """Match two files that are already in memory, with options that are already checked."""
-    return _match(source, target, options, progress)
-
-
 def match(source: Any, target: Any, *, progress: Progress = ignore_progress, **options: Any) -> Result:
     """Find, for each vertex, point or keypoint of the source, where it lies on the target.
 
@@ -81,4 +60,16 @@ def match(source: Any, target: Any, *, progress: Progress = ignore_progress, **o
     a Pillow image or an array of pixels; or `Keypoints`. The options are the fields of `homolog.options.Options`.
     Every failure that the caller can act on is a `HomologError`.
     """
-    return _match(source, target, make_options(options), progress)
+    checked = make_options(options)
+    progress("reading", 0.0)
+    with ThreadPoolExecutor(1) as pool:
+        reading = pool.submit(to_input, target, "target")
+        source, target = to_input(source, "source"), reading.result()
+    kind, source, target = choose_kind(source, target, checked)
+    check_options_apply(checked, kind)
+    for side, item in enumerate((source, target)):
+        if isinstance(item, Mesh):
+            _check_pins((pin[side] for pin in checked.pins), item)
+    result = _matcher(kind).match(source, target, checked, progress)
+    notes = [f"{item.name}: {note}" for item in (source, target) for note in item.notes]
+    return replace(result, notes=tuple(dict.fromkeys([*notes, *result.notes])), versions=versions(kind))

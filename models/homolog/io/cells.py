@@ -23,7 +23,8 @@ _NUMBER = re.compile(
 _THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _MISSING = re.compile(r"|na|n/a|[+-]?nan|[+-]?inf(inity)?|null|none|\?|#[a-z/0]+[!?]|#n/a", re.IGNORECASE)
 _TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "’": "'"})
-_REMARK = re.compile(r"\s#\s[^\"]*$")
+_REMARK = re.compile(r"\s#\s")
+_ANY_SEPARATORS = re.compile(r'[\s;|,"]+')
 _BRACKETED_ROW = re.compile(r"[\[(]+([^\[\]()]*)[\])]+,?")
 
 
@@ -42,8 +43,8 @@ def is_missing(cell: str) -> bool:
 
 def split_line(line: str, separator: str) -> list[str]:
     """The cells, stripped, without empty ones at the end."""
-    if "#" in line:
-        line = _REMARK.sub("", line)
+    if "#" in line and (remark := _REMARK.search(line, line.rfind('"') + 1)):
+        line = line[: remark.start()]
     if line.startswith(("(", "[")) and (inside := _BRACKETED_ROW.fullmatch(line.strip())):
         line = inside[1]
     if '"' in line:
@@ -73,7 +74,7 @@ def find_separator(lines: Sequence[str]) -> str:
 
     def parts(line: str, separator: str) -> bool:
         cells = split_line(line, separator)
-        if separator not in line or not any(map(is_number, cells)):
+        if not any(map(is_number, cells)):
             return False
         if separator == "\t" and "\t\t" in line.strip() and all(map(is_number, filter(None, cells))):
             return False  # tabs that only line the columns up
@@ -81,10 +82,10 @@ def find_separator(lines: Sequence[str]) -> str:
         return not any(separator == "," or not is_number(cell) for cell in runs)
 
     def has_numbers(line: str) -> bool:
-        return any(map(is_number, re.split(r"[\s;|,\"]+", line)))
+        return any(map(is_number, _ANY_SEPARATORS.split(line)))
 
     lines = [line for line in lines if has_numbers(line)] or lines
-    votes = {separator: sum(parts(line, separator) for line in lines) for separator in ";|\t,"}
+    votes = {separator: sum(parts(line, separator) for line in lines if separator in line) for separator in ";|\t,"}
     for separator, count in votes.items():
         if 2 * count > len(lines):
             return separator

@@ -6,23 +6,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homolog.arrays import Floats
-from homolog.results import Result
 
 UNMATCHED_GREY = 128
 DARKEST, BRIGHTEST = 0.12, 0.95
 
 
-def map_colors(result: Result) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
-    """sRGB for each element of the source, and of the target. Red, green and blue span the target's bounding box."""
-    target = result.target.points
-    finite = target[np.isfinite(target).all(axis=1)]
-    low, extent = finite.min(axis=0), np.ptp(finite, axis=0)
-
-    def colors(points: Floats) -> NDArray[np.uint8]:
-        shares = np.divide(points - low, extent, out=np.full(points.shape, 0.5), where=extent > 0).clip(0, 1)
-        if shares.shape[1] == 2:
-            shares = np.column_stack([shares, 1 - shares.mean(axis=1)])
-        values = np.rint(255 * (DARKEST + (BRIGHTEST - DARKEST) * shares))
-        return np.where(np.isfinite(points).all(axis=1, keepdims=True), values, UNMATCHED_GREY).astype(np.uint8)
-
-    return colors(result.matched_points), colors(target)
+def position_colors(points: Floats, target: Floats) -> NDArray[np.uint8]:
+    """sRGB for places on the target. Red, green and blue span its bounding box."""
+    channels, placed = np.empty((3, len(points)), np.float32), np.ones(len(points), bool)
+    with np.errstate(all="ignore"):
+        for channel, axis, span in zip(channels, points.T, target.T, strict=False):
+            span = span[np.isfinite(span)]
+            low, extent = span.min(), np.ptp(span)
+            channel[:] = (axis - low) / extent if extent else 0.5
+            placed &= np.isfinite(axis)
+        if points.shape[1] == 2:
+            channels[2] = 1 - channels[:2].mean(axis=0)
+        colors = (channels.clip(0, 1) * (255 * (BRIGHTEST - DARKEST)) + (255 * DARKEST + 0.5)).astype(np.uint8)
+    colors[:, ~placed] = UNMATCHED_GREY
+    return colors.T

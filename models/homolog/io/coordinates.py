@@ -12,7 +12,7 @@ from homolog.errors import InputError
 from homolog.inputs import Space
 from homolog.io import cells
 from homolog.io.files import suffix_of
-from homolog.io.tables import SAMPLE_LINES, Table
+from homolog.io.tables import Table
 
 _AXIS_NAMES: dict[tuple[str, ...], Space | None] = {
     ("x", "y", "z"): None,
@@ -50,8 +50,7 @@ def _named_axes(table: Table) -> tuple[list[int], Space | None] | None:
 
 
 def _is_written_whole(table: Table, column: int) -> bool:
-    rows = range(min(len(table.rows), SAMPLE_LINES))
-    return all(table.cells(row)[column].lstrip("+-").isdigit() for row in rows)
+    return all(row[column].lstrip("+-").isdigit() for row in table.sample)
 
 
 def _is_counter(table: Table, numeric: list[int]) -> bool:
@@ -84,7 +83,7 @@ def _unnamed_axes(table: Table) -> tuple[list[int], tuple[str, ...]]:
                 "If it uses decimal commas, save it with semicolons between the columns."
             )
     is_scan = suffix_of(table.name) in _SCAN_SUFFIXES
-    if table.header and len(numeric) > 2 and _bare(table.header[numeric[0]]) in _LABEL_NAMES:
+    if table.header and numeric and _bare(table.header[numeric[0]]) in _LABEL_NAMES:
         numeric = numeric[1:]
     elif len(numeric) > 2 and not (is_scan and len(numeric) == 3) and _is_counter(table, numeric):
         notes.append(f"Column {numeric[0] + 1} was read as point numbers. A header such as id,x,y or x,y,z settles it.")
@@ -107,7 +106,8 @@ def _label_column(table: Table, axes: list[int]) -> int | None:
     others = [column for column in others if not table.header or table.header[column] != "provenance"]
     numeric = table.numeric_columns()
     candidates = [names[name] for name in _LABEL_NAMES[:4] if name in names]
-    candidates += [column for column in others if column not in numeric and table.cells(0)[column]]
+    texts = [column for column in others if column not in numeric and table.sample[0][column]]
+    candidates += [column for column in texts if len({row[column] for row in table.sample}) > 1]
     candidates += [names[name] for name in _LABEL_NAMES if name in names]
     candidates += [column for column in others if column < min(axes)]
     return candidates[0] if candidates else None
@@ -122,6 +122,6 @@ def table_coordinates(table: Table, allow_missing: bool = False) -> Coordinates:
         (axes, notes), space = _unnamed_axes(table), None
     points, label = table.require_numbers(axes, allow_missing), _label_column(table, axes)
     for line in table.preamble[-1:]:
-        if line.strip().isdigit() and int(line.strip()[:18]) != len(points):
+        if line.strip().isdecimal() and int(line.strip()[:18]) != len(points):
             raise InputError(f"{table.name} announces {line.strip()[:18]} points but has {len(points):,}. Check it.")
     return Coordinates(points, None if label is None else table.column(label), space, notes)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import secrets
@@ -12,8 +11,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+import orjson
+
 from homolog.errors import InputError
-from homolog.limits import MAX_FILE_BYTES, MAX_JSON_BYTES, check_limit
+from homolog.limits import MAX_FILE_BYTES, MAX_JSON_BYTES, MAX_POINTS, check_limit
 
 AnyPath = str | os.PathLike[str]
 
@@ -56,7 +57,7 @@ def load_file(path: AnyPath, limit_bytes: int = MAX_FILE_BYTES) -> File:
     path = Path(path)
     try:
         check_limit(path.name, path.stat().st_size, limit_bytes, "bytes")
-        return File(path.name, path.read_bytes())
+        return File(os.fsencode(path.name).decode(errors="replace"), path.read_bytes())
     except OSError as error:
         raise InputError(f"{path} cannot be opened: {error.strerror}.") from error
 
@@ -88,18 +89,21 @@ def read_text(file: File) -> str:
     """Text in any encoding that editors and spreadsheets write, with plain line ends."""
     from bs4.dammit import UnicodeDammit
 
+    if not file.data:
+        raise InputError(f"{file.name} is empty. Copy or export it again.")
     text = UnicodeDammit(file.data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
     if "\0" in text:
         raise InputError(f"{file.name} is not a text file. Save it as UTF-8 text, or give it the right suffix.")
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.lstrip("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def read_json(file: File) -> Any:
     check_limit(file.name, len(file.data), MAX_JSON_BYTES, "bytes of JSON")
-    text = read_text(file)
+    check_limit(file.name, file.data.count(b"[") + file.data.count(b"{") - 1, MAX_POINTS, "lists and objects")
     try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
+        return orjson.loads(read_text(file))
+    except orjson.JSONDecodeError as error:
         raise InputError(f"{file.name} is not valid JSON: {error}. Save it again.") from error
 
 

@@ -13,6 +13,7 @@ from homolog.errors import InputError
 from homolog.inputs import Mesh
 from homolog.io.files import File, cut_short, read_json
 from homolog.io.polygons import NO_FACES, check_mesh_size, fan_triangles, make_mesh, strip_triangles
+from homolog.limits import MAX_PARTS, check_limit
 
 _HEADER = struct.Struct("<4sIII4s")  # magic, version and length, then the JSON chunk's length and type
 CHUNK_HEADER_BYTES = 8
@@ -98,6 +99,7 @@ def _srgb(linear: Floats) -> Floats:
 
 def _joined_mesh(scene: _Scene) -> Mesh:
     placed = list(scene.placed_meshes())
+    check_limit(scene.name, sum(len(primitives) for primitives, _ in placed), MAX_PARTS, "parts")
     vertex_count = corner_count = 0
     for primitives, _ in placed:
         positions = [primitive["attributes"]["POSITION"] for primitive in primitives]
@@ -129,7 +131,7 @@ def read_glb(file: File) -> Mesh:
     if length > len(file.data):
         raise cut_short(file.name, f"{length:,} bytes")
     json_end = _HEADER.size + json_length
-    tree = read_json(File(file.name, file.data[_HEADER.size : json_end]))
+    tree = read_json(File(file.name, file.data[_HEADER.size : json_end].rstrip(b"\0")))
     try:
         if _COMPRESSIONS.intersection(tree.get("extensionsRequired", ())):
             raise InputError(f"{file.name} is compressed with Draco or meshopt. Export it without compression.")

@@ -30,6 +30,7 @@ _SCHEMA = (
 _FCSV_COLUMNS = "id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID"
 FCSV_LABEL_COLUMN, FCSV_STATUS_COLUMN = 11, 14
 _FCSV_UNPLACED = ("0", "3")  # undefined and skipped
+_MARKUPS_UNPLACED = ("undefined", "preview", "missing")
 _SPACES: dict[str, Space] = {"RAS": "RAS", "0": "RAS", "LPS": "LPS", "1": "LPS"}
 _MISSING = [np.nan] * 3
 
@@ -86,7 +87,7 @@ def _read_markups(file: File) -> _Listed:
             flip = 1 if spaces[-1] == spaces[0] else BETWEEN_LPS_AND_RAS
             for point in markup.get("controlPoints", []):
                 labels.append(str(point.get("label") or ""))
-                placed = point.get("positionStatus", "defined") == "defined"
+                placed = point.get("positionStatus") not in _MARKUPS_UNPLACED
                 where = f"{file.name}, landmark {len(labels)}"
                 points.append(np.array(_position(where, point.get("position")) if placed else _MISSING) * flip)
     except (AttributeError, TypeError) as error:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import io
 import json
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
+import orjson
 
 from homolog.arrays import Array
 from homolog.io.numbers import format_rows
@@ -64,14 +64,12 @@ def write_map_csv(result: Result) -> bytes:
 
 
 def write_map_json(result: Result) -> bytes:
-    def listed(array: Array) -> Any:
-        return np.where(np.isfinite(array), array.astype(object), None).tolist()  # JSON has no NaN
-
+    """NaN is null."""
     tree = {"format_version": 1, **provenance(result), "quality": float(result.quality), "notes": result.notes}
     if isinstance(result, ImageResult):
         tree |= {"model": result.model, "matrix": None}
-    tree |= {name: listed(array) for name, array in _arrays(result).items()} | _labels(result)
-    return json.dumps(tree, separators=(",", ":")).encode() + b"\n"
+    tree |= {name: np.ascontiguousarray(array) for name, array in _arrays(result).items()} | _labels(result)
+    return orjson.dumps(tree, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE)
 
 
 def write_plain_map(result: Result) -> bytes:

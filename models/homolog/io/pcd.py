@@ -6,6 +6,7 @@ import re
 
 import numpy as np
 
+from homolog.arrays import Array
 from homolog.errors import InputError
 from homolog.inputs import Mesh
 from homolog.io.files import File, cut_short
@@ -16,28 +17,6 @@ from homolog.limits import MAX_COLUMNS, MAX_FILE_BYTES, MAX_POINTS, check_limit
 LONGEST_HEADER_BYTES = 2**16
 SIZES_BYTES = 8  # compressed data starts with its packed and unpacked sizes
 _DATA_LINE = re.compile(rb"^[ \t]*DATA[ \t]+(ascii|binary|binary_compressed)[ \t\r]*\n", re.MULTILINE | re.IGNORECASE)
-
-
-def _unpack_lzf(data: bytes, size: int) -> bytearray:
-    """The first `size` bytes, or fewer if the data is damaged. LZF alternates literal runs and back references."""
-    out, place, end = bytearray(), 0, len(data) - 1
-    while place < end and len(out) < size:
-        control = data[place]
-        if control < 32:
-            out += data[place + 1 : place + control + 2]
-            place += control + 2
-            continue
-        length = (control >> 5) + 2
-        if length == 9:
-            place += 1
-            length += data[place]
-        back = ((control & 31) << 8) + data[min(place + 1, end)] + 1
-        if back > len(out):
-            break
-        start = len(out) - back
-        out += out[start : start + length] if back >= length else (out[start:] * (length // back + 1))[:length]
-        place += 2
-    return out
 
 
 def read_pcd(file: File) -> Mesh:
@@ -71,13 +50,15 @@ def read_pcd(file: File) -> Mesh:
             raise short
         points[:, : len(axes)] = lines.floats([sum(widths[:axis]) for axis in axes], "a point")
     elif count:
-        body: bytes | bytearray = file.data[found.end() :]
+        body: Array = np.frombuffer(file.data, np.uint8)[found.end() :]
         if storage == b"binary":
             needed = count * sum(sizes)
             layout = [(sum(sizes[:axis]), sum(sizes)) for axis in axes]
         else:  # field after field, not point after point
+            from homolog.io.lzf import unpack_lzf  # loads numba
+
             needed = count * sum(sizes[: max(axes) + 1])
-            body = _unpack_lzf(file.data[found.end() + SIZES_BYTES :], needed)
+            body = unpack_lzf(body[SIZES_BYTES:], needed)
             layout = [(count * sum(sizes[:axis]), sizes[axis]) for axis in axes]
         if len(body) < needed:
             raise short

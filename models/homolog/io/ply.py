@@ -68,7 +68,7 @@ def _header(file: File) -> tuple[str, list[_Element], int]:
                     elements[-1].properties.append(_Property(name, *types))
                 case ["property", item_type, name, *_]:
                     elements[-1].properties.append(_Property(name, np.dtype(order + _TYPES[item_type]), None))
-                case ["format" | "element" | "property", *_]:
+                case [word, *_] if re.search("format|element|property", word):
                     raise ValueError
         except (LookupError, ValueError, OverflowError, NameError) as error:
             shown = line[:60].decode(errors="replace")

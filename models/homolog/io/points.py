@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -56,7 +58,8 @@ def _by_key(tree: dict[str, Any], keys: Sequence[str]) -> Any:
 
 
 def _axes(tree: dict[str, Any]) -> list[Any]:
-    return [value for axis in "xyz" if (value := _by_key(tree, [axis])) is not None]
+    x, y, z = (_by_key(tree, [axis]) for axis in "xyz")
+    return [] if x is None and y is None else [x, y] if z is None else [x, y, z]
 
 
 def _json_point(item: Any) -> tuple[Any, Any]:
@@ -83,26 +86,32 @@ def _json_rows(name: str, tree: Any) -> tuple[list[Any], Any]:
         labels, tree = list(tree), list(tree.values())
     if not isinstance(tree, list) or not tree:
         raise InputError(f'{name} has no points. Save them as [[x, y], ...] or [{{"x": ..., "y": ...}}, ...].')
-    check_limit(name, len(tree), MAX_POINTS, "points")
-    rows, own_labels = zip(*map(_json_point, tree), strict=True)
-    if any(label is not None for label in own_labels):
-        labels = list(own_labels)
-    return list(rows), labels if isinstance(labels, list) else None
+    if dict in map(type, tree):
+        tree, own_labels = map(list, zip(*map(_json_point, tree), strict=True))
+        labels = own_labels if any(label is not None for label in own_labels) else labels
+    return tree, labels if isinstance(labels, list) else None
+
+
+def _json_numbers(rows: list[Any], width: int) -> Floats | None:
+    """None unless every row is a list of that many numbers, which may be written as text."""
+    if set(map(type, rows)) != {list} or set(map(len, rows)) != {width}:
+        return None
+    values = list(chain.from_iterable(rows))
+    if set(map(type, values)) <= {int, float, str}:
+        with suppress(ValueError):
+            return np.array(values, float).reshape(len(rows), width)
+    return None
 
 
 def json_points(name: str, tree: Any) -> PointSet:
     rows, labels = _json_rows(name, tree)
-    points = []
-    for number, row in enumerate(rows, 1):
-        try:
-            if not isinstance(row, list) or len(row) != len(rows[0]) or bool in map(type, row):
-                raise TypeError
-            points.append(list(map(float, row)))
-        except (TypeError, ValueError, OverflowError) as error:
-            raise InputError(
-                f"{name}, point {number}: expected two or three numbers, as many for every point, not {row!r:.60}."
-            ) from error
+    width = len(rows[0]) if isinstance(rows[0], list) else 0
+    if (points := _json_numbers(rows, width)) is None:
+        number, row = next(found for found in enumerate(rows, 1) if _json_numbers([found[1]], width) is None)
+        raise InputError(
+            f"{name}, point {number}: expected two or three numbers, as many for every point, not {row!r:.60}."
+        )
     if labels is not None and len(labels) != len(rows):
         raise InputError(f"{name} has {len(labels):,} labels for {len(rows):,} points.")
-    labels = labels and tuple("" if label is None else str(label) for label in labels)
+    labels = labels and tuple("" if label is None else str(label).strip() for label in labels)
     return PointSet(name=name, points=coordinate_array(name, points), labels=labels)

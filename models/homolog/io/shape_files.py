@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from homolog.arrays import Array, Ints
 from homolog.inputs import Mesh
-from homolog.io.colors import map_colors
+from homolog.io.colors import position_colors
 from homolog.io.obj import move_obj, write_obj
 from homolog.io.ply import write_ply
 from homolog.io.polygons import TAG_BYTES
@@ -28,7 +28,8 @@ def _painted(result: MeshResult, side: Side, colors: Array) -> bytes:
 
 
 def write_map_ply(side: Side, result: MeshResult) -> bytes:
-    return _painted(result, side, map_colors(result)[side == "target"])
+    places = result.matched_points if side == "source" else result.target.points
+    return _painted(result, side, position_colors(places, result.target.points))
 
 
 def write_carried_colors(onto: Side, result: MeshResult) -> bytes:

@@ -133,5 +133,5 @@ def carry_landmarks(result: Result, landmarks: Landmarks, anchors: Anchors | Non
         landmarks,
         name=safe_stem(result.target.name),
         points=points,
-        space=result.target.space if landmarks.space else None,
+        space=result.target.space if landmarks.space or result.target.space != Mesh.space else None,
     )

@@ -13,6 +13,8 @@ NEIGHBOURS = 8
 def morphed_points(result: MeshResult) -> Floats:
     """Where each source vertex lands. One with no partner moves as the nearest that have one do."""
     points = result.matched_points.copy()
+    if np.isfinite(points).all():
+        return points
     placed, matched = np.isfinite(result.source_points).all(axis=1), np.isfinite(points).all(axis=1)
     known, loose = placed & matched, placed & ~matched
     if not loose.any():

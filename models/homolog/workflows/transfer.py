@@ -12,6 +12,7 @@ from homolog.errors import InputError, OptionError
 from homolog.io import cells
 from homolog.io.colors import UNMATCHED_GREY
 from homolog.io.files import File, read_text, safe_stem, suffix_of
+from homolog.io.layout import SAMPLE_LINES
 from homolog.io.npy import read_npy, write_npy
 from homolog.io.provenance import provenance_lines
 from homolog.io.tables import read_table, write_csv
@@ -82,22 +83,23 @@ def carry(result: Result, values: Any, onto: Side = "target", method: Method = "
 
 def _field_columns(file: File, count: int) -> dict[str, Array]:
     """Columns of text, or of numbers. The number of vertices tells whether a first line of text is a header."""
-    lines = [line.strip() for line in read_text(file).split("\n") if line.strip()]
-    has_words = not all(cells.is_number(w) or cells.is_missing(w) for line in lines[-count:] for w in line.split())
-    if len(lines) - count in (0, 1) and has_words and not any(sign in "".join(lines) for sign in ',;\t"#'):
-        return {lines[0] if len(lines) > count else "label": np.array(lines[-count:], object)}  # may hold spaces
-    table = read_table(file)
+    text = read_text(file)
+    if not any(sign in text for sign in ',;\t"#'):  # one label on each line, perhaps with spaces and numbers in it
+        lines = list(filter(None, map(str.strip, text.split("\n"))))
+        sample = lines[-count:][:: 1 + count // SAMPLE_LINES]
+        worded = sum(not all(cells.is_number(w) or cells.is_missing(w) for w in line.split()) for line in sample)
+        if len(lines) - count in (0, 1) and 2 * worded > len(sample):
+            return {lines[0] if len(lines) > count else "label": np.array(lines[-count:], object)}
+    table = read_table(file, row_count=count)
     width, numeric = table.numbers.shape[1], table.numeric_columns()
-    skipped = int(table.header is None and not numeric and len(table.rows) == count + 1)
-    header = table.cells(0) if skipped else table.header or [""] * width
     columns = {}
-    for place, name in enumerate(header):
+    for place, name in enumerate(table.header or [""] * width):
         name = name or ("value" if width == 1 else f"value_{place + 1}")
         name = f"{name}_{place + 1}" if name in columns else name
         if place in numeric:
             columns[name] = table.require_numbers([place], allow_missing=True)[:, 0]
         elif name != "provenance":
-            columns[name] = np.array(table.column(place)[skipped:], object)
+            columns[name] = np.array(table.column(place), object)
     return columns
 
 
