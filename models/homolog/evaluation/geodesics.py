@@ -11,15 +11,7 @@ from scipy.spatial import cKDTree
 
 from homolog.arrays import Floats, Ints
 from homolog.errors import InputError
-from homolog.geometry.graph import (
-    Graph,
-    fast_kernel,
-    graph_of_edges,
-    graph_of_faces,
-    heap_pop,
-    heap_push,
-    squared_gap,
-)
+from homolog.geometry.graph import Graph, fast_kernel, graph_of_edges, heap_pop, heap_push, squared_gap
 from homolog.geometry.repair import repair
 from homolog.geometry.triangles import area_vectors
 from homolog.geometry.vectors import length
@@ -29,6 +21,7 @@ CLOUD_NEIGHBOURS = 10
 STRAY_RADIUS = 1.5  # times its neighbours': a stray point must not claim a large area
 MOST_BEACONS = 64
 PAIRS_PER_BEACON = 200  # a beacon costs a search of the whole surface, which fewer pairs do not repay
+BEACON_STEP = 1e-8  # of √area: the processor finds the largest of many integers at once, but not of many floats
 PAIRS_PER_TASK = 2000
 
 
@@ -37,19 +30,22 @@ def geodesic_distances(mesh: Mesh, first: Ints, second: Ints) -> Floats:
 
     Paths follow the edges and cross seams. On a cloud they step between near neighbours, and jump gaps.
     """
-    points, graph, standing = _mesh_graph(mesh) if len(mesh.faces) else _cloud_graph(mesh)
-    first, second = standing[first], standing[second]
+    points, edges, standing = _mesh_edges(mesh) if len(mesh.faces) else _cloud_edges(mesh)
+    order = cKDTree(np.nan_to_num(points), balanced_tree=False).indices  # neighbours then share the processor's cache
+    rank = np.argsort(order)
+    points, first, second = points[order], rank[standing[first]], rank[standing[second]]
+    graph = graph_of_edges(points, rank[edges[0]], rank[edges[1]])
     matrix = graph.matrix(graph.lengths)
     component = connected_components(matrix, directed=False)[1]
     distances = np.full(len(first), np.inf) if len(mesh.faces) else length(points[first] - points[second])
     joined = np.flatnonzero(component[first] == component[second])
-    joined = joined[np.argsort(first[joined], kind="stable")]  # neighbouring searches share the processor's cache
+    joined = joined[np.argsort(first[joined], kind="stable")]
 
-    beacons = np.zeros((len(points), min(MOST_BEACONS, len(joined) // PAIRS_PER_BEACON)), np.float32)
+    beacons = np.zeros((len(points), min(MOST_BEACONS, len(joined) // PAIRS_PER_BEACON)), np.int32)
     remoteness = np.where(component == np.bincount(component).argmax(), np.inf, -1.0)
     for column in beacons.T:
         found = dijkstra(matrix, indices=remoteness.argmax())
-        column[:] = np.nan_to_num(found, posinf=0)
+        column[:] = np.minimum(found / BEACON_STEP, np.iinfo(np.int32).max)
         remoteness = np.minimum(remoteness, found)
 
     def search(pairs: Ints) -> None:
@@ -66,17 +62,16 @@ def surface_area(mesh: Mesh) -> float:
     return _neighbourhoods(mesh)[0]
 
 
-def _mesh_graph(mesh: Mesh) -> tuple[Floats, Graph, Ints]:
-    """The points at unit area, their graph, and the point that stands for each vertex."""
+def _mesh_edges(mesh: Mesh) -> tuple[Floats, tuple[Ints, Ints], Ints]:
+    """The points at unit area, the two ends of each edge, and the point that stands for each vertex."""
     points = _at_unit_area(mesh.points, surface_area(mesh))
     repaired = repair(points, mesh.faces)
-    return points, graph_of_faces(points, repaired.faces), repaired.welded.astype(np.int64)
+    return points, (repaired.faces.ravel(), repaired.faces[:, [1, 2, 0]].ravel()), repaired.welded
 
 
-def _cloud_graph(cloud: Mesh) -> tuple[Floats, Graph, Ints]:
+def _cloud_edges(cloud: Mesh) -> tuple[Floats, tuple[Ints, Ints], Ints]:
     area, near, standing = _neighbourhoods(cloud)
-    points = _at_unit_area(cloud.points, area)
-    return points, graph_of_edges(points, np.repeat(near[:, 0], near.shape[1]), near.ravel()), standing
+    return _at_unit_area(cloud.points, area), (np.repeat(near[:, 0], near.shape[1]), near.ravel()), standing
 
 
 def _neighbourhoods(cloud: Mesh) -> tuple[float, Ints, Ints]:
@@ -104,16 +99,16 @@ def _at_unit_area(points: Floats, area: float) -> Floats:
 
 
 @fast_kernel
-def _lower_bound(points: Floats, beacons: Floats, vertex: int, goal: int) -> float:
+def _lower_bound(points: Floats, beacons: Ints, vertex: int, goal: int) -> float:
     """No path is shorter than the straight line, or than the difference of the ends' distances to a beacon."""
-    bound = np.float32(0)
+    steps = np.int32(0)
     for beacon in range(beacons.shape[1]):
-        bound = max(bound, abs(beacons[vertex, beacon] - beacons[goal, beacon]))
-    return max(float(bound), np.sqrt(squared_gap(points, vertex, points, goal)))
+        steps = max(steps, abs(np.int32(beacons[vertex, beacon] - beacons[goal, beacon])))
+    return max(float(steps) * BEACON_STEP, np.sqrt(squared_gap(points, vertex, points, goal)))
 
 
 @fast_kernel
-def _search(graph: Graph, points: Floats, beacons: Floats, starts: Ints, goals: Ints) -> Floats:
+def _search(graph: Graph, points: Floats, beacons: Ints, starts: Ints, goals: Ints) -> Floats:
     """A* with beacons (Goldberg and Harrelson's ALT), which keep even a long search close to its path.
 
     Every goal must be reachable. Stamps say which search last wrote a vertex, so nothing is cleared between searches.
