@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from homolog.errors import InputError, OptionError
+from homolog.errors import InputError
 from homolog.evaluation.benchmark import datasets
 from homolog.evaluation.benchmark.datasets import Listing
-from homolog.options import KINDS, Kind
+from homolog.options import Kind
 
 
 class Scale(NamedTuple):
@@ -39,6 +39,11 @@ class Suite(NamedTuple):
     scale: Scale
     peer: str | None
     pairs: int = 40  # drawn at random from the listing
+
+    def problems(self, folder: Path) -> Listing:
+        if listing := self.listing(folder / self.place):
+            return listing
+        raise InputError(f"{folder / self.place} holds no pair of shapes. See docs/benchmarks.md for the layout.")
 
 
 _pose = partial(datasets.photos, scenes=("strecha_fountain", "strecha_castle", "sacre_coeur"))
@@ -75,12 +80,10 @@ OWN_FOLDER = Suite("meshes", ".", datasets.with_corres, GEODESIC, "pyfmaps")
 def choose_suites(folder: Path, names: Sequence[str]) -> dict[str, Suite]:
     """Those named, singly or by kind. With no names: the folder itself if it has off/, else every suite it holds."""
     for name in names:
-        if name not in SUITES and name not in KINDS:
-            raise OptionError(f"There is no suite {name!r}. Choose from: {', '.join([*KINDS, *SUITES])}.")
         if name in SUITES and not (folder / SUITES[name].place).exists():
             raise InputError(f"The suite {name} needs {folder / SUITES[name].place}, which does not exist.")
     if not names and (folder / "off").is_dir():
-        return {folder.resolve().name: OWN_FOLDER}
+        return {f"{folder.resolve().name}/": OWN_FOLDER}
     chosen = {
         name: suite
         for name, suite in SUITES.items()

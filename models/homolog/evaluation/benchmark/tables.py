@@ -1,65 +1,84 @@
-"""From the records of suites to rows of tables. A row is a dict whose "table" names the table that it belongs to."""
+"""From records to Markdown tables. A row is a dict whose "table" is the title of the table that it belongs to."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from scipy.stats import mannwhitneyu
 
-from homolog.evaluation.benchmark.accuracy import OURS
 from homolog.options import KINDS
 
 Row = dict[str, Any]
 Record = dict[str, Any]
 
+OURS = "homolog"
+
 
 def auroc(high: Sequence[float], low: Sequence[float]) -> float | None:
     """The chance that a value from `high` exceeds one from `low`, with ties counting half."""
-    return (
-        float(mannwhitneyu(high, low, method="asymptotic").statistic / len(high) / len(low)) if high and low else None
-    )
+    if not high or not low:
+        return None
+    return float(mannwhitneyu(high, low, method="asymptotic").statistic / len(high) / len(low))
 
 
-def accuracy_rows(records: Sequence[Record]) -> Iterator[Row]:
-    yield from map(_accuracy_row, records)
+def accuracy_rows(records: Mapping[str, Record]) -> Iterator[Row]:
+    yield from (_accuracy_row(name, record) for name, record in records.items())
+    yield from (_peer_row(name, record) for name, record in records.items() if record["peer"])
     for kind in KINDS:
-        of_kind = [record for record in records if record["kind"] == kind]
-        yield from (_confidence_row(record["suite"], [record]) for record in of_kind)
+        of_kind = {name: record for name, record in records.items() if record["kind"] == kind}
+        yield from (_confidence_row(name, [record]) for name, record in of_kind.items())
         if len(of_kind) > 1:
-            yield _confidence_row(f"all {kind}", of_kind)
-    for record in records:
+            yield _confidence_row(f"all {kind}", of_kind.values())
+    for name, record in records.items():
         if stages := [method for method in record["methods"] if method not in (OURS, record["peer"])]:
             means = {method: _column(record, method, "score").mean() for method in (*stages, OURS)}
-            yield {"table": "Stages, on the same keypoints", "suite": record["suite"], **means}
+            yield {"table": "Stages, on the same keypoints", "suite": name, **means}
 
 
 def _column(record: Record, method: str, key: str) -> Any:
     return np.array([pair[key] for pair in record["methods"][method]["pairs"]])
 
 
-def _accuracy_row(record: Record) -> Row:
-    scores, seconds = (_column(record, OURS, key) for key in ("score", "seconds"))
-    row = {"table": f"Accuracy: {record['kind']}", "suite": record["suite"], "score": record["score"]}
-    row |= {"pairs": len(scores), "mean": scores.mean(), "median": np.median(scores), "seconds": np.median(seconds)}
-    row["refused"] = _refusals(record, OURS)
-    if peer := record["peer"]:
-        peer_scores, peer_seconds = (_column(record, peer, key) for key in ("score", "seconds"))
-        shared = len(peer_scores)
-        row |= {"peer": peer, "peer's mean": peer_scores.mean(), "peer's seconds": np.median(peer_seconds)}
-        row |= {"speed-up": np.median(peer_seconds) / np.median(seconds[:shared])}
-        row["peer's crashes"] = _refusals(record, peer)
-        if shared < len(scores):
-            row |= {"peer's pairs": shared, "our mean on those": scores[:shared].mean()}
-    return row
-
-
 def _refusals(record: Record, method: str) -> int | None:
     return sum("error" in pair for pair in record["methods"][method]["pairs"]) or None
 
 
-def _confidence_row(name: str, records: Sequence[Record]) -> Row:
+def _accuracy_row(name: str, record: Record) -> Row:
+    scores = _column(record, OURS, "score")
+    return {
+        "table": "Accuracy",
+        "suite": name,
+        "score": record["score"],
+        "pairs": len(scores),
+        "mean": scores.mean(),
+        "median": np.median(scores),
+        "seconds": np.median(_column(record, OURS, "seconds")),
+        "refused": _refusals(record, OURS),
+    }
+
+
+def _peer_row(name: str, record: Record) -> Row:
+    peer = record["peer"]
+    count = len(record["methods"][peer]["pairs"])
+    ours, theirs = (np.median(_column(record, method, "seconds")[:count]) for method in (OURS, peer))
+    return {
+        "table": "Beside the peers, on the same pairs",
+        "suite": name,
+        "peer": peer,
+        "pairs": count,
+        "score": record["score"],
+        "homolog's": _column(record, OURS, "score")[:count].mean(),
+        "peer's": _column(record, peer, "score").mean(),
+        "homolog's seconds": ours,
+        "peer's seconds": theirs,
+        "speed-up": theirs / ours,
+        "peer's crashes": _refusals(record, peer),
+    }
+
+
+def _confidence_row(name: str, records: Iterable[Record]) -> Row:
     ours = [record["methods"][OURS] for record in records]
     fine, gross = ([value for each in ours for value in each["confidence"][group]] for group in ("fine", "gross"))
     pairs = [pair for each in ours for pair in each["pairs"]]
@@ -74,3 +93,26 @@ def _confidence_row(name: str, records: Sequence[Record]) -> Row:
         "median quality, good": np.median(good) if good else None,
         "median quality, failed": np.median(failed) if failed else None,
     }
+
+
+def markdown(rows: Iterable[Row]) -> str:
+    """A table for each title, without the columns that none of its rows fills."""
+    tables: dict[str, list[Row]] = {}
+    for row in rows:
+        tables.setdefault(row["table"], []).append(row)
+    lines = []
+    for title, table in tables.items():
+        keys = dict.fromkeys(key for row in table for key in row if key != "table")
+        columns = [key for key in keys if any(row.get(key) is not None for row in table)]
+        cells = [columns, ["---"] * len(columns), *([_cell(row.get(key)) for key in columns] for row in table)]
+        lines += [f"### {title}", "", *(f"| {' | '.join(line)} |" for line in cells), ""]
+    return "\n".join(lines)
+
+
+def _cell(value: Any) -> str:
+    """Numbers keep three digits."""
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:#.3g}" if value else "0"
+    if isinstance(value, int):
+        return f"{value:,}"
+    return "" if value is None else " ".join(str(value).replace("|", r"\|").replace("<", r"\<").split())
