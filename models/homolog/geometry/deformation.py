@@ -27,6 +27,10 @@ class Pulls(NamedTuple):
     vectors: Floats  # (N, 3) A p
 
 
+def rotated(rotations: Floats, vectors: Floats) -> Floats:
+    return np.einsum("nij,nj->ni", rotations, vectors)
+
+
 def point_pulls(goals: Floats, weights: Floats) -> Pulls:
     return Pulls(weights[:, None, None] * np.eye(3), weights[:, None] * goals)
 

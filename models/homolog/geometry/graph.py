@@ -48,6 +48,20 @@ def squared_gap(points: Floats, a: int, others: Floats, b: int) -> float:
     return x * x + y * y + z * z
 
 
+@fast_kernel
+def smoothed(graph: Graph, values: Floats, rounds: int) -> Floats:
+    """(N, D) values after this many rounds of averaging each with its neighbours'."""
+    for _ in range(rounds):
+        before, values = values, values.copy()
+        for vertex in range(len(values)):
+            for edge in range(graph.offsets[vertex], graph.offsets[vertex + 1]):
+                for column in range(values.shape[1]):
+                    values[vertex, column] += before[graph.neighbours[edge], column]
+            for column in range(values.shape[1]):
+                values[vertex, column] /= 1 + graph.offsets[vertex + 1] - graph.offsets[vertex]
+    return values
+
+
 @kernel
 def group(keys: Ints, count: int) -> tuple[Ints, Ints]:
     """A counting sort: members[offsets[k]:offsets[k + 1]] are the positions of key k, in order."""

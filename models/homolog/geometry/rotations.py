@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from homolog.arrays import Floats
 from homolog.geometry.graph import fast_kernel
 
 GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
+SPIRAL_PERIODS = (2**0.5, 1.533751168755204)
 
 
 def spiral_directions(count: int) -> Floats:
@@ -16,6 +18,15 @@ def spiral_directions(count: int) -> Floats:
     z = 1 - 2 * steps / count
     ring = np.sqrt(1 - z**2)
     return np.column_stack([ring * np.cos(GOLDEN_ANGLE * steps), ring * np.sin(GOLDEN_ANGLE * steps), z])
+
+
+def spiral_rotations(count: int) -> Floats:
+    """(count, 3, 3) rotations spread over all orientations, on a super-Fibonacci spiral (Alexa, 2022)."""
+    steps = np.arange(count) + 0.5
+    inner, outer = np.sqrt(steps / count), np.sqrt(1 - steps / count)
+    first, second = (2 * np.pi * steps / period for period in SPIRAL_PERIODS)
+    quaternions = inner * np.sin(first), inner * np.cos(first), outer * np.sin(second), outer * np.cos(second)
+    return Rotation.from_quat(np.column_stack(quaternions)).as_matrix()
 
 
 @fast_kernel

@@ -21,6 +21,11 @@ class Sampling:
     boundary: Bools  # (N,)
     graph: Graph
 
+    @property
+    def spacing(self) -> float:
+        """The typical distance between neighbours."""
+        return float(np.sqrt(self.areas.mean()))
+
     def subset(self, kept: Bools) -> Sampling:
         number, first, second = np.cumsum(kept) - 1, self.graph.owners, self.graph.neighbours
         inside = kept[first] & kept[second]
@@ -49,6 +54,13 @@ def coarsen(fine: Sampling, radius: float) -> tuple[Sampling, Ints]:
     graph = graph_of_edges(points, first[first < second], second[first < second])
     boundary = np.bincount(cell, fine.boundary, count) > 0
     return Sampling(points, normals, np.bincount(cell, fine.areas, count), boundary, graph), cell
+
+
+def one_member(cell: Ints, count: int) -> Ints:
+    """For each cell, one of the points in it."""
+    member = np.zeros(count, np.int32)
+    member[cell] = np.arange(len(cell))
+    return member
 
 
 def bridged(sampling: Sampling) -> Sampling:

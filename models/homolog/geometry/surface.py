@@ -70,8 +70,9 @@ def _from_faces(mesh: Mesh, points: Floats) -> Surface:
     if not repaired.is_closed:
         boundary = open_vertices(faces, face_neighbours(faces, len(split))[0], len(split))
     dense = Sampling(split, *vertex_normals_and_areas(split, faces), boundary, graph_of_faces(split, faces))
-    proxy, cell, notes = _proxy(mesh.name, dense)
-    return Surface(points, centre, scale, repaired.welded, faces, repaired.rows[parents], dense, rows, proxy, cell, repaired.notes + notes)
+    dense, proxy, cell, notes = _proxy(mesh.name, dense)
+    parents, notes = repaired.rows[parents], repaired.notes + notes
+    return Surface(points, centre, scale, repaired.welded, faces, parents, dense, rows, proxy, cell, notes)
 
 
 def _from_cloud(mesh: Mesh, points: Floats) -> Surface:
@@ -86,12 +87,15 @@ def _from_cloud(mesh: Mesh, points: Floats) -> Surface:
     points = (points - centre) / scale
     graph = raw.graph._replace(lengths=raw.graph.lengths / scale)
     dense = replace(raw, points=points[rows], areas=raw.areas / scale**2, graph=graph)
-    proxy, cell, _ = _proxy(mesh.name, dense)
+    dense, proxy, cell, _ = _proxy(mesh.name, dense)
     no_faces = np.empty((0, 3), np.int32)
-    return Surface(points, centre, scale, np.arange(len(points)), no_faces, np.empty(0, int), dense, rows, proxy, cell, ())
+    return Surface(
+        points, centre, scale, np.arange(len(points)), no_faces, np.empty(0, int), dense, rows, proxy, cell, ()
+    )
 
 
-def _proxy(name: str, dense: Sampling) -> tuple[Sampling, Ints, tuple[str, ...]]:
+def _proxy(name: str, dense: Sampling) -> tuple[Sampling, Sampling, Ints, tuple[str, ...]]:
+    """The dense sampling, with more edges if it lay in scraps; its proxy; the cells; and notes."""
     proxy, cell = coarsen(dense, PROXY_RADIUS)
     count, component = proxy.components()
     notes = (f"bridged {count:,} separate parts",) if count > 1 else ()
@@ -114,4 +118,4 @@ def _proxy(name: str, dense: Sampling) -> tuple[Sampling, Ints, tuple[str, ...]]
             break
     if not FEWEST_PROXY_POINTS <= len(proxy.points) <= MOST_PROXY_POINTS:
         raise InputError(f"{name} is too sparse or too fragmented to describe a surface.")
-    return bridged(proxy), cell, notes
+    return dense, bridged(proxy), cell, notes

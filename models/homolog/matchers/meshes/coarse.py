@@ -1,0 +1,49 @@
+"""The network's matches between the nodes of two prepared shapes."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from homolog.arrays import Floats
+from homolog.matchers.meshes.features import describe
+from homolog.matchers.meshes.network import BendingGraphs
+from homolog.matchers.meshes.nodes import network_input
+from homolog.matchers.meshes.prepared import Prepared
+from homolog.matchers.meshes.sides import Both
+from homolog.weights import load_weights
+
+
+class Coarse(NamedTuple):
+    """One direction."""
+
+    match: Floats  # (K, K) rows are distributions over the other shape's nodes
+    shared: Floats  # (K,) the chance that a node has a partner
+
+
+@cache
+def shipped_network(device: torch.device) -> BendingGraphs:
+    return load_weights(BendingGraphs(), "meshes").to(device)
+
+
+class Network:
+    """The shipped network, with one pair of shapes described for it."""
+
+    def __init__(self, shapes: Both[Prepared], device: torch.device) -> None:
+        inputs = [network_input(shape.surface.proxy, shape.nodes) for shape in shapes]
+        batch = {key: torch.from_numpy(np.stack([each[key] for each in inputs])).to(device) for key in inputs[0]}
+        self._device, self._shape = device, describe(**batch)
+        self._partner_is_closed = [not shape.is_open for shape in shapes[::-1]]
+
+    def match(self, prior: Floats | None) -> Both[Coarse]:
+        """The prior, (K, K), is added to the scores."""
+        with torch.inference_mode():
+            bias = None if prior is None else torch.as_tensor(prior, dtype=torch.float32, device=self._device)[None]
+            plan = shipped_network(self._device)(self._shape, bias)[0][-1]
+            match = plan.log_match.clamp_min(-20).exp().cpu().numpy()
+            shared = plan.shared_logit.sigmoid().cpu().numpy().astype(float)
+        shared[self._partner_is_closed] = 1  # nothing can be missing from a closed shape
+        return Coarse(match[0], shared[0]), Coarse(match[1], shared[1])

@@ -1,0 +1,55 @@
+"""How good a pair of fits is, judged without ground truth."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from homolog.arrays import Bools, Floats
+from homolog.geometry.deformation import rotated
+from homolog.geometry.vectors import dot, length, unit
+from homolog.matchers.meshes.agreement import disagreement
+from homolog.matchers.meshes.fitting import Fit
+from homolog.matchers.meshes.prepared import Prepared
+
+# What each symptom is when it costs 0.5; a point's cost is the mean over its symptoms.
+HALF_COSTS = np.array([0.15, 0.6, 0.15, 0.04])
+UNSHARED_COST = 0.4
+
+
+class Symptoms(NamedTuple):
+    """For each proxy point of the moving shape."""
+
+    values: Floats  # (N, 4) strain, misfit in spacings, change of scale, and disagreement with the other direction
+    is_shared: Bools  # (N,)
+
+
+def symptoms(own: Fit, reverse: Fit, fixed: Prepared) -> Symptoms:
+    proxy, bent = fixed.surface.proxy, own.deformation
+    offsets = (bent.points - proxy.points[own.partner]) / own.spacing
+    normals = rotated(bent.rotations, own.part.normals)
+    heights = dot(offsets, unit(normals + proxy.normals[own.partner]))
+    unlike = length(normals - proxy.normals[own.partner])
+    misfit = np.sqrt(heights**2 + (length(offsets) - 1).clip(0) ** 2 + unlike**2)
+    swelling = np.abs(np.log(bent.scales / np.median(bent.scales)))
+    astray = length(disagreement(own, reverse)) / min(1.0, float(np.median(bent.scales)))
+    values = np.column_stack([np.sqrt(own.strain), misfit, swelling, astray])
+    is_beyond = fixed.is_open & proxy.boundary[own.partner] & (length(offsets) > 1.2)
+    return Symptoms(values[own.stand_in], own.is_active & ~is_beyond[own.stand_in])
+
+
+def costs(signs: Symptoms) -> Floats:
+    squares = (signs.values / HALF_COSTS) ** 2
+    return (squares / (1 + squares)).mean(1)
+
+
+def energy(signs: tuple[Symptoms, Symptoms], shapes: tuple[Prepared, Prepared]) -> float:
+    """From 0, for a rigid copy, to 1. One shape may be part of the other at no cost, but not each of them."""
+    shares, means = [], []
+    for own, shape in zip(signs, shapes, strict=True):
+        weights = shape.surface.proxy.areas * own.is_shared + 1e-12
+        shares.append(weights.sum() / shape.surface.proxy.areas.sum())
+        means.append(np.average(costs(own), weights=weights))
+    shared = 0.75 * max(shares) + 0.25 * min(shares)
+    return float(shared * np.mean(means) + (1 - shared) * UNSHARED_COST)

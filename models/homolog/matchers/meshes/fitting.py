@@ -1,0 +1,179 @@
+"""Bend one shape onto the other, from a guess at the map."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from homolog.arrays import Bools, Floats, Ints
+from homolog.geometry.deformation import (
+    Deformation,
+    Pulls,
+    add_plane_pulls,
+    carry,
+    fit_frames,
+    point_pulls,
+    rotated,
+    solve_points,
+)
+from homolog.geometry.graph import fast_kernel
+from homolog.geometry.grid import build_grid, nearest
+from homolog.geometry.sampling import Sampling
+from homolog.geometry.vectors import length
+
+PIN_WEIGHT = 300.0
+ACTIVE_CHANCE = 0.3
+SEARCH_SPACINGS = 3.0
+
+
+class Guess(NamedTuple):
+    """For each point of the moving shape."""
+
+    goals: Floats  # (N, 3) where it goes
+    partner: Ints  # (N,) a fixed point near there
+    trust: Floats  # (N,) from 0 to 1
+    shared: Floats  # (N,) the chance that it has a partner at all
+
+
+class Anchors(NamedTuple):
+    points: Ints  # of the moving sampling, each near its pin
+    places: Floats  # (P, 3) the pins on the moving shape
+    goals: Floats  # (P, 3) and on the fixed one
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Stiffness is in square spacings, against a weight of 1 for each point's distance from the other surface."""
+
+    rounds: int
+    stiffness: tuple[float, float]  # in the first round and in the last
+    guidance: tuple[float, float]  # the weight of the guess, likewise
+    settling: int = 0  # rounds that fit the guess alone
+    grip: float = 0.05  # the weight of distance along the surface
+    normal_length: float = 1.0  # spacings that a unit difference of normals counts for
+    outlier: float = 1.5  # spacings at which a pair has half its weight
+    tearing: float = 1.0  # the strain at which an edge has lost most of its hold
+    blending: float = 1.0
+    scale_freedom: float = 0.5
+    steps: int = 10  # of conjugate gradients in each round
+
+
+@dataclass(frozen=True)
+class Fit:
+    """The moving shape, deformed onto the fixed one. Points that have no partner take no part."""
+
+    part: Sampling  # the P moving points that took part
+    is_active: Bools  # (N,) which they are
+    stand_in: Ints  # (N,) the nearest of those to each moving point
+    shared: Floats  # (N,) as guessed
+    deformation: Deformation  # of the part
+    partner: Ints  # (P,) the nearest fixed point
+    back: Ints  # (M,) each fixed point's nearest point of the part
+    spacing: float  # of the coarser sampling, in the fixed shape's units
+
+    @property
+    def strain(self) -> Floats:
+        """(P,) the mean over a point's edges."""
+        graph = self.part.graph
+        sums = np.bincount(graph.owners, self.deformation.strains.clip(max=4), len(self.partner))
+        return sums / np.diff(graph.offsets).clip(1)
+
+    def move(self, points: Floats, normals: Floats, cell: Ints) -> tuple[Floats, Floats]:
+        """Deform other points and normals of the same surface, given the moving point that each is near."""
+        part = self.part
+        return carry(part.points, part.graph, self.deformation, part.spacing, points, normals, self.stand_in[cell])
+
+
+def _taking_part(moving: Sampling, shared: Floats, anchors: Anchors) -> tuple[Sampling, Bools, Ints]:
+    is_active = shared >= min(ACTIVE_CHANCE, float(np.quantile(shared, 0.9)))
+    is_active[anchors.points] = True
+    stand_in = np.cumsum(is_active, dtype=np.int32) - 1
+    if is_active.all():
+        return moving, is_active, stand_in
+    part = moving.subset(is_active)
+    stand_in[~is_active] = cKDTree(part.points).query(moving.points[~is_active])[1]
+    return part, is_active, stand_in
+
+
+def fit(moving: Sampling, fixed: Sampling, guess: Guess, reverse: Guess, anchors: Anchors, schedule: Schedule) -> Fit:
+    """Alternate two-way nearest neighbours with the deformation's local and global steps."""
+    part, is_active, stand_in = _taking_part(moving, guess.shared, anchors)
+    rest, graph, pinned = part.points, part.graph, stand_in[anchors.points]
+    goals, forward, trust, shared = (values[is_active] for values in guess)
+    backward = stand_in[reverse.partner]
+
+    def frames(now: Deformation, points: Floats) -> Deformation:
+        return fit_frames(rest, graph, now, points, schedule.tearing, schedule.blending, schedule.scale_freedom)
+
+    def step(now: Deformation, pulls: Pulls, stiffness: float) -> Deformation:
+        offsets = now.scales[pinned, None] * rotated(now.rotations[pinned], rest[pinned] - anchors.places)
+        add_plane_pulls(pulls, pinned, anchors.goals + offsets, 0 * offsets, np.full(len(pinned), PIN_WEIGHT), 1.0)
+        return frames(now, solve_points(rest, graph, now, pulls, stiffness, schedule.tearing, schedule.steps))
+
+    now = frames(Deformation(goals, np.empty((0, 3, 3)), np.empty(0), np.zeros(len(graph.lengths))), goals)
+    if schedule.settling:
+        now = now._replace(strains=now.strains / 16)  # the guess is rough, so only its jumps count as tears
+    for _ in range(schedule.settling):
+        now = step(now, point_pulls(goals, 0.01 + trust), schedule.stiffness[0])
+    spacing = max(fixed.spacing, float(np.median(now.scales)) * moving.spacing)
+    grid = build_grid(fixed.points, fixed.normals, 2 * fixed.spacing)
+    own_weights = 0.5 * shared * part.areas / moving.areas.mean()
+    their_weights = fixed.areas * reverse.shared
+    their_weights *= own_weights.sum() / (their_weights.sum() + 1e-9)
+    everyone, theirs = np.arange(len(rest), dtype=np.int32), np.flatnonzero(reverse.shared > 0.05).astype(np.int32)
+    search = schedule.normal_length * spacing, SEARCH_SPACINGS * spacing
+    for done in range(schedule.rounds + 1):
+        normals = rotated(now.rotations, part.normals)
+        forward = nearest(grid, now.points, normals, forward, *search)
+        backward = nearest(build_grid(now.points, normals, 2 * spacing), fixed.points, fixed.normals, backward, *search)
+        if done == schedule.rounds:
+            break
+        stiffness, guidance = (
+            first * (last / first) ** (done / max(1, schedule.rounds - 1))
+            for first, last in (schedule.stiffness, schedule.guidance)
+        )
+        strayed = (length(now.points - goals) / (SEARCH_SPACINGS * spacing)) ** 2
+        pulls = point_pulls(goals, guidance * (0.01 + trust) / (1 + strayed))
+        for own, other, weights, is_rim in (
+            (everyone, forward, own_weights, fixed.boundary[forward]),
+            (backward[theirs], theirs, their_weights[theirs], part.boundary[backward[theirs]]),
+        ):
+            ends = now.points, normals, own, fixed.points, fixed.normals, other
+            planes, weights = _planes(*ends, weights, is_rim, schedule.outlier * spacing)
+            add_plane_pulls(pulls, own, fixed.points[other], planes, weights, schedule.grip)
+        now = step(now, pulls, stiffness)
+    return Fit(part, is_active, stand_in, guess.shared, now, forward, backward, spacing)
+
+
+@fast_kernel
+def _planes(
+    points: Floats,
+    normals: Floats,
+    own: Ints,
+    goals: Floats,
+    goal_normals: Floats,
+    other: Ints,
+    weights: Floats,
+    is_rim: Bools,
+    outlier: float,
+) -> tuple[Floats, Floats]:
+    """Each pair's plane and weight. Far pairs fade, and fade fast where one has passed the other's rim.
+
+    The mean of the two normals makes the distance vanish on a curved surface too (Rusinkiewicz, 2019).
+    """
+    planes, faded = np.empty((len(own), 3)), np.empty(len(own))
+    for pair in range(len(own)):
+        gap, size, unlike = 0.0, 1e-12, 0.0
+        for axis in range(3):
+            planes[pair, axis] = normals[own[pair], axis] + goal_normals[other[pair], axis]
+            gap += (points[own[pair], axis] - goals[other[pair], axis]) ** 2
+            unlike += (normals[own[pair], axis] - goal_normals[other[pair], axis]) ** 2
+            size += planes[pair, axis] ** 2
+        for axis in range(3):
+            planes[pair, axis] /= np.sqrt(size)
+        gap /= outlier**2
+        faded[pair] = weights[pair] / ((1 + gap) * (1 + unlike**2) * (1 + is_rim[pair] * 4 * gap**2))
+    return planes, faded

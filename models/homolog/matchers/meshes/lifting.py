@@ -1,0 +1,97 @@
+"""From the chosen candidate to an answer for each of the user's vertices."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from homolog.arrays import Bools, Floats, Ints
+from homolog.geometry.graph import smoothed
+from homolog.geometry.grid import nearest
+from homolog.geometry.rotations import apply, turn
+from homolog.geometry.vectors import dot, length, unit
+from homolog.matchers.meshes.agreement import finer_guess, reconciled
+from homolog.matchers.meshes.candidates import Candidate
+from homolog.matchers.meshes.fitting import Fit, Schedule, fit
+from homolog.matchers.meshes.landing import land
+from homolog.matchers.meshes.overlap import settle
+from homolog.matchers.meshes.pins import Pins
+from homolog.matchers.meshes.prepared import Prepared
+from homolog.matchers.meshes.sides import Both, both
+
+FINE = Schedule(rounds=6, stiffness=(2.0, 0.5), guidance=(0.02, 0.01))
+NORMAL_LENGTH = 0.006  # in units of √area
+SEARCH_REACH = 0.02
+SMOOTHING_ROUNDS = 3
+MISSING_GAP = 0.03  # in units of √area: how far past the other shape's rim a point must be to have no partner
+MISSING_RIGID_GAP = 0.012
+MOTION_PROBES = 5000
+
+
+class Lifted(NamedTuple):
+    """For each of the user's vertices; -1 and NaN where there is no partner."""
+
+    index: Ints
+    face: Ints
+    barycentric: Floats
+
+
+def lift(shapes: Both[Prepared], pins: Pins, candidate: Candidate) -> Both[Lifted]:
+    if candidate.motion is not None:
+        matrix = settle(shapes[0].surface.dense, shapes[1].landing.grid, candidate.motion, True, MOTION_PROBES)[1]
+        matrices = matrix, np.linalg.inv(matrix)
+        return both(lambda own, other: _lift_motion(shapes[own], shapes[other], candidate.fits[own], matrices[own]))
+    coarse = candidate.fits
+    guesses = both(
+        lambda own, other: finer_guess(reconciled(coarse[own], coarse[other]), shapes[own].proxy, shapes[other].proxy)
+    )
+
+    def refine(own: int, other: int) -> Fit:
+        moving, fixed = shapes[own].fine, shapes[other].fine
+        return fit(moving.sampling, fixed.sampling, guesses[own], guesses[other], pins.anchors(own, moving), FINE)
+
+    fine = both(refine)
+    return both(lambda own, other: _lift_fit(shapes[own], shapes[other], reconciled(fine[own], fine[other])))
+
+
+def _lift_motion(moving: Prepared, fixed: Prepared, coarse: Fit, matrix: Floats) -> Lifted:
+    rows = np.flatnonzero(moving.home >= 0)
+    home, dense = moving.home[rows], fixed.surface.dense
+    points, normals = apply(matrix, moving.surface.points[rows]), turn(matrix, moving.surface.dense.normals[home])
+    near = fixed.fine.member[fixed.proxy.member[coarse.partner[coarse.stand_in[moving.proxy.of_dense[home]]]]]
+    near = nearest(fixed.landing.grid, points, normals, near, 0.5 * fixed.landing.spacing, SEARCH_REACH)
+    is_missing = length(points - dense.points[near]) > MISSING_RIGID_GAP + fixed.landing.spacing
+    return _landed(fixed, len(moving.home), rows, points, near, is_missing & fixed.is_open)
+
+
+def _lift_fit(moving: Prepared, fixed: Prepared, fine: Fit) -> Lifted:
+    own, theirs, cell = moving.surface.dense, fixed.surface.dense, moving.fine.of_dense
+    points, normals = fine.move(own.points, own.normals, cell)
+    near = fixed.fine.member[fine.partner[fine.stand_in[cell]]]
+    near = nearest(fixed.landing.grid, points, normals, near, NORMAL_LENGTH, SEARCH_REACH)
+    offsets = theirs.points[near] - points
+    is_past_rim = fixed.surface.proxy.boundary[fixed.proxy.of_dense[near]] | ~fine.is_active[cell]
+    slack = np.where(fine.is_active[cell], MISSING_GAP, MISSING_RIGID_GAP)
+    is_missing = fixed.is_open & is_past_rim & (length(offsets) > slack + fixed.landing.spacing)
+    # What the fit left is taken up smoothly, so that neighbours do not jump to different sides of a groove.
+    planes = unit(theirs.normals[near] + normals)
+    reach = 2 * fixed.landing.spacing
+    offsets -= (offsets - planes * dot(offsets, planes)[:, None]) * np.exp(-((length(offsets) / reach) ** 2))[:, None]
+    shift = smoothed(own.graph, offsets, SMOOTHING_ROUNDS)
+    rows = np.flatnonzero(moving.home >= 0)
+    home = moving.home[rows]
+    points, normals = points[home], normals[home]
+    apart = np.flatnonzero((moving.surface.points[rows] != own.points[home]).any(1))
+    points[apart] = fine.move(moving.surface.points[rows[apart]], normals[apart], cell[home[apart]])[0]
+    points += shift[home]
+    near = nearest(fixed.landing.grid, points, normals, near[home], 0.5 * fixed.landing.spacing, SEARCH_REACH)
+    return _landed(fixed, len(moving.home), rows, points, near, is_missing[home])
+
+
+def _landed(fixed: Prepared, count: int, rows: Ints, points: Floats, near: Ints, is_missing: Bools) -> Lifted:
+    lifted = Lifted(np.full(count, -1), np.full(count, -1), np.full((count, 3), np.nan))
+    kept = ~is_missing
+    for whole, values in zip(lifted, land(fixed.surface, fixed.landing, points[kept], near[kept]), strict=True):
+        whole[rows[kept]] = values
+    return lifted

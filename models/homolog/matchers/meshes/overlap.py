@@ -1,0 +1,110 @@
+"""The rigid motion between two captures of one unbent object, such as overlapping scans.
+
+Pairs of oriented nodes vote for motions (Drost et al., 2010). That needs the scale, so it assumes shared units.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from homolog.arrays import Floats, Ints
+from homolog.geometry.graph import fast_kernel, group
+from homolog.geometry.grid import Grid, nearest
+from homolog.geometry.rotations import apply, turn
+from homolog.geometry.sampling import Sampling
+from homolog.geometry.vectors import dot, length, unit
+from homolog.matchers.meshes.prepared import Prepared
+from homolog.matchers.meshes.rigid import distinct
+
+UNIT_RATIOS = (0.2, 5.0)  # of √area: beyond these, the two files cannot be in the same units
+DISTANCE_BINS, ANGLE_BINS, TURN_BINS = 16, 12, 24
+DISTANCE_STEP = 0.035  # in units of the larger shape's √area
+VOTERS = 160
+TRIED_MOTIONS = 12
+PROBES = 600
+TIGHT_GAP = 0.0012  # in units of √area: surfaces this close are the same surface
+
+
+def voted_motions(source: Prepared, target: Prepared, grid: Grid) -> list[tuple[float, Floats]]:
+    """The best supported motions, as `settle` leaves them. The grid holds the target's fine sampling."""
+    scale = source.surface.scale / target.surface.scale
+    if not UNIT_RATIOS[0] < scale < UNIT_RATIOS[1]:
+        return []
+    (own, own_frames), (theirs, their_frames) = _node_frames(source, 1 / scale), _node_frames(target, scale)
+    step = DISTANCE_STEP * max(1, scale)
+    votes, partner, angle = _vote(
+        *_pairs(own * scale, own_frames, step, VOTERS), *_pairs(theirs, their_frames, step, len(theirs))
+    )
+    spins = Rotation.from_rotvec(angle[:, None] * [0, 0, 1]).as_matrix()
+    matrices = np.tile(np.eye(4), (len(votes), 1, 1))
+    matrices[:, :3, :3] = scale * their_frames[partner].mT @ spins @ own_frames[: len(votes)]
+    matrices[:, :3, 3] = theirs[partner] - np.einsum("nij,nj->ni", matrices[:, :3, :3], own[: len(votes)])
+    tried = distinct(matrices, np.argsort(-votes, kind="stable"), own[:16])[:TRIED_MOTIONS]
+    return [settle(source.fine.sampling, grid, matrix, free_scale=False) for matrix in matrices[tried]]
+
+
+def settle(
+    moving: Sampling, fixed: Grid, matrix: Floats, free_scale: bool, probes: int = PROBES
+) -> tuple[float, Floats]:
+    """Point-to-plane iterative closest points. Returns the share of probes in tight contact, and the placement."""
+    chosen = np.arange(0, len(moving.points), max(1, len(moving.points) // probes))
+    near = np.zeros(len(chosen), np.int32)
+    for reach in np.geomspace(0.04, 0.012, 10):
+        points, normals = apply(matrix, moving.points[chosen]), turn(matrix, moving.normals[chosen])
+        near = nearest(fixed, points, normals, near, 0.3 * reach, reach)
+        planes, offsets = unit(normals + fixed.normals[near]), fixed.points[near] - points
+        heights = dot(offsets, planes)
+        is_near = (length(offsets) < reach) & (dot(normals, fixed.normals[near]) > 0.3)
+        weights = is_near / (1 + (4 * heights / reach) ** 2) ** 2
+        rows = np.column_stack([np.cross(points, planes), planes, free_scale * dot(points, planes)])
+        change = np.linalg.solve((rows.T * weights) @ rows + 1e-3 * np.eye(7), rows.T @ (weights * heights))
+        step = np.eye(4)
+        step[:3, :3], step[:3, 3] = np.exp(change[6]) * Rotation.from_rotvec(change[:3]).as_matrix(), change[3:6]
+        matrix = step @ matrix
+    return float((is_near * np.exp(-0.5 * (heights / TIGHT_GAP) ** 2)).mean()), matrix
+
+
+def _node_frames(shape: Prepared, others_size: float) -> tuple[Floats, Floats]:
+    """Nodes, and (K, 3, 3) frames whose last row is the normal. The smaller shape's normals are averaged more widely."""
+    proxy, nodes = shape.surface.proxy, shape.nodes
+    patches = nodes.patches[:, : int(np.clip(6 * others_size**2, 6, nodes.patches.shape[1]))]
+    normals = unit(proxy.normals[patches].sum(1) + 1e-9)
+    first = unit(np.cross(normals, np.eye(3)[np.abs(normals).argmin(1)]))
+    return proxy.points[nodes.seeds], np.stack([first, np.cross(normals, first), normals], 1)
+
+
+def _pairs(points: Floats, frames: Floats, step: float, count: int) -> tuple[Ints, Floats]:
+    """For the first nodes against all: a key that no rigid motion changes, and the bearing in the first's frame."""
+    offsets = ((points[None] - points[:count, None]) @ frames[:count].mT).astype(np.float32)
+    normals = (frames[:, 2] @ frames[:count].mT).astype(np.float32)
+    gaps = length(offsets) + 1e-9
+    key = (gaps / step).astype(np.int32)
+    is_usable = (key > 0) & (key < DISTANCE_BINS)
+    for cosine in (offsets[..., 2] / gaps, dot(offsets, normals) / gaps, normals[..., 2]):
+        key = key * ANGLE_BINS + (np.arccos(cosine.clip(-0.9999, 1)) * (ANGLE_BINS / np.pi)).astype(np.int32)
+    key = 2 * key + (offsets[..., 0] * normals[..., 1] > offsets[..., 1] * normals[..., 0])
+    return np.where(is_usable, key, 0).astype(np.int32), np.arctan2(offsets[..., 1], offsets[..., 0])
+
+
+@fast_kernel
+def _vote(keys: Ints, bearings: Floats, their_keys: Ints, their_bearings: Floats) -> tuple[Floats, Ints, Floats]:
+    """Each voter's best support, with the node that it lands on and its turn about the normal. Rare keys count more."""
+    offsets, members = group(their_keys.ravel(), 2 * DISTANCE_BINS * ANGLE_BINS**3)
+    owners, others = members // len(their_keys), their_bearings.ravel()[members]
+    votes, partner, angle = np.zeros(len(keys)), np.zeros(len(keys), np.int32), np.zeros(len(keys))
+    for voter in range(len(keys)):
+        tally = np.zeros((len(their_keys), TURN_BINS), np.float32)
+        for pair, key in enumerate(keys[voter]):
+            if key:
+                weight = (offsets[key + 1] - offsets[key] + 20.0) ** -0.5
+                for slot in range(offsets[key], offsets[key + 1]):
+                    turns = (others[slot] - bearings[voter, pair]) / (2 * np.pi) + 2
+                    tally[owners[slot], int(turns * TURN_BINS) % TURN_BINS] += weight
+        for node in range(len(tally)):
+            for first in range(TURN_BINS):
+                before, after = tally[node, first], tally[node, (first + 1) % TURN_BINS]
+                if before + after > votes[voter]:
+                    votes[voter], partner[voter] = before + after, node
+                    angle[voter] = (first + 0.5 + after / (before + after)) * 2 * np.pi / TURN_BINS
+    return votes, partner, angle

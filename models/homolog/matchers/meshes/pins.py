@@ -1,0 +1,45 @@
+"""Pairs of vertices that the user has matched, as a prior for the transport and as anchors for the fits."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from homolog.arrays import Floats, Ints
+from homolog.matchers.meshes.fitting import Anchors
+from homolog.matchers.meshes.prepared import Level, Prepared
+from homolog.matchers.meshes.sides import Both
+
+MOST_GUIDING_PINS = 48
+PIN_RADIUS = 0.3  # geodesic, in units of √area: how far a pin's say reaches
+PIN_STRENGTH = 8.0
+
+
+@dataclass(frozen=True)
+class Pins:
+    shapes: Both[Prepared]
+    vertices: Ints  # (2, P) of the source, and of the target
+
+    def cells(self, side: int, level: Level) -> Ints:
+        return level.of_dense[self.shapes[side].home[self.vertices[side]]]
+
+    def anchors(self, side: int, level: Level) -> Anchors:
+        places = [self.shapes[each].surface.points[self.vertices[each]] for each in (side, 1 - side)]
+        return Anchors(self.cells(side, level), *places)
+
+    def prior(self) -> Floats | None:
+        """(K, K) scores against matching a node near a pin to a node far from that pin's partner."""
+        if not self.vertices.size:
+            return None
+        stride = -(-self.vertices.shape[1] // MOST_GUIDING_PINS)
+        source, target = (
+            shape.nodes.distances[self.cells(side, shape.proxy)[::stride]] for side, shape in enumerate(self.shapes)
+        )
+        total, say = np.zeros((2, source.shape[1], target.shape[1]), np.float32)
+        for own, theirs in zip(source[:, :, None], target[:, None], strict=True):
+            nearer = np.minimum(own, theirs)
+            weight = np.exp(-((nearer / PIN_RADIUS) ** 2))
+            total += weight * np.minimum(((own - theirs) / (0.1 + nearer)) ** 2, 3)
+            say += weight
+        return -PIN_STRENGTH * total / np.maximum(say, 1)
