@@ -2,52 +2,69 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
-from scipy.special import expit, logsumexp, softmax
+import torch
+from scipy.special import expit, softmax
 
 from homolog.arrays import Floats, Ints
-from homolog.errors import InputError
 from homolog.inputs import PointSet
-from homolog.matchers.points.refinement import FEWEST_MATCHES
-from homolog.matchers.points.search import best_of, search
+from homolog.matchers.points import landmarks, large
+from homolog.matchers.points.assignment import Target
+from homolog.matchers.points.places import Places, find_places, matched_rows
+from homolog.matchers.points.refinement import Refiner
+from homolog.matchers.points.search import best_of, is_decisive, search
 from homolog.matchers.points.warp import best_rotation
 from homolog.nn.device import choose_device
 from homolog.options import Options
 from homolog.progress import Progress, ignore_progress
 from homolog.results import PointResult
 
+NETWORK_POINTS = 320  # the largest set that the network sees whole
+DOUBTFUL_QUALITY = 0.2
 
-def _places(points: PointSet) -> tuple[Floats, Ints]:
-    rows = np.flatnonzero(np.isfinite(points.points).all(1))
-    places, first = np.unique(points.points[rows], axis=0, return_index=True)
-    if len(places) < FEWEST_MATCHES:
-        raise InputError(f"{points.name} has {len(places)} distinct points. Matching needs at least {FEWEST_MATCHES}.")
-    places = places - places.mean(0)
-    return places / np.sqrt(np.square(places).sum(1).mean()), rows[first]
+
+def _match_small(source: Floats, target: Floats, device: torch.device) -> tuple[Ints, Floats, float]:
+    hypotheses = search(Refiner(source, Target(target)), device)
+    best = best_of(hypotheses)
+    if not is_decisive(best) and landmarks.are_landmarks(len(target), hypotheses):
+        return *landmarks.vote(source, target, hypotheses), best.evidence
+    agrees = np.array([each.partner for each in hypotheses]) == best.partner
+    support = softmax([each.evidence for each in hypotheses]) @ agrees
+    return best.partner, np.minimum(best.belief, support), best.evidence
+
+
+def _match_places(source: Places, target: Places, device: torch.device, progress: Progress) -> tuple[Ints, Ints, Floats]:
+    """The places that match, on each side, and the confidence in each match."""
+    if len(source.points) > len(target.points):
+        there, here, confidence = _match_places(target, source, device, progress)
+        return here, there, confidence
+    if len(target.points) <= NETWORK_POINTS and source.is_core.all() and target.is_core.all():
+        partner, belief, evidence = _match_small(source.points, target.points, device)
+    else:
+        partner, belief, evidence = large.match_large(source, target, device, progress)
+    here = np.flatnonzero(partner >= 0)
+    return here, partner[here], np.clip(belief[here], 0, 1) * expit(evidence)
 
 
 def _similarity(source: Floats, target: Floats) -> Floats:
+    """Its scale is the ratio of the two spreads, so the transform of the reverse match is its inverse."""
     here, there = source - source.mean(0), target - target.mean(0)
-    linear = best_rotation(here.T @ there) * np.linalg.norm(there) / np.linalg.norm(here)
+    sizes = [np.hypot.reduce(each, axis=None) for each in (here, there)]
+    linear = best_rotation((here / sizes[0]).T @ (there / sizes[1])) * sizes[1] / sizes[0]
     transform = np.eye(len(linear) + 1)
     transform[:-1, :-1], transform[:-1, -1] = linear.T, target.mean(0) - source.mean(0) @ linear
     return transform
 
 
 def match(source: PointSet, target: PointSet, options: Options, progress: Progress) -> PointResult:
-    if source.points.shape[1] != target.points.shape[1]:
-        raise InputError(f"{source.name} is {source.points.shape[1]}D and {target.name} is {target.points.shape[1]}D.")
-    (here, source_rows), (there, target_rows) = _places(source), _places(target)
-    swapped = len(here) > len(there)
     progress("matching", 0.1)
-    hypotheses = search(*((there, here) if swapped else (here, there)), choose_device(options.device))
-    best = best_of(hypotheses)
-    rows = np.flatnonzero(best.partner >= 0)
-    left, right = (best.partner[rows], rows) if swapped else (rows, best.partner[rows])
+    places = find_places(source), find_places(target)
+    here, there, certainty = _match_places(*places, choose_device(options.device), progress)
+    rows, columns, origin = matched_rows(*places, here, there)
     index, confidence = np.full(len(source.points), -1), np.zeros(len(source.points))
-    index[source_rows[left]], confidence[source_rows[left]] = target_rows[right], best.belief[rows]
+    index[rows], confidence[rows] = columns, certainty[origin]
+    quality = float(certainty.sum() / min(len(each.points) for each in places))
+    doubt = "No matching of these sets stands out, so this one is a guess. Check that they show the same thing."
     return PointResult(
         source=source,
         target=target,
@@ -55,8 +72,9 @@ def match(source: PointSet, target: PointSet, options: Options, progress: Progre
         index=index,
         matched_points=np.where(index[:, None] >= 0, target.points[index], np.nan),
         confidence=confidence,
-        quality=float(best.belief.mean()),
-        transform=_similarity(source.points[index >= 0], target.points[index[index >= 0]]),
+        quality=quality,
+        notes=(doubt,) if quality < DOUBTFUL_QUALITY else (),
+        transform=_similarity(source.points[rows], target.points[columns]),
     )
 
 

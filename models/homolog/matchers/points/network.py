@@ -6,6 +6,8 @@ Dimension letters are those of `graph`, and H counts the local affine fits.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import torch
 from torch import Tensor, nn
 
@@ -180,11 +182,11 @@ class PointNetwork(nn.Module):
         self.scorer = Scorer()
         self.round = ConsistencyRound()
 
-    def forward(self, points: Tensor, real: Tensor, rounds: int) -> list[Tensor]:
+    def forward(self, points: Tensor, real: Tensor) -> Iterator[Tensor]:
         """Match (B, N, D) sets, padded to one size where `real` is False. The rounds share their weights.
 
-        Returns each point's (B, N, M + 1) log probabilities, of which the last is for having no partner: first from
-        the descriptors alone, as in the paper, and then after each round.
+        Yields each point's (B, N, M + 1) log probabilities, of which the last is for having no partner: first from
+        the descriptors alone, as in the paper, and then after each round, for as long as the caller asks.
         """
         graph = build_graph(points, real)
         edges = self.embed_edges(graph.features) * graph.linked
@@ -192,8 +194,7 @@ class PointNetwork(nn.Module):
         edges = edges.to(nodes.dtype)
         for block in self.blocks:
             nodes = block(nodes, edges, graph)
-        choices = [self.scorer(nodes, graph)]
-        for _ in range(rounds):
-            nodes, latest = self.round(nodes, edges, graph, choices[-1])
-            choices.append(latest)
-        return choices
+        choices = self.scorer(nodes, graph)
+        while True:
+            yield choices
+            nodes, choices = self.round(nodes, edges, graph, choices)

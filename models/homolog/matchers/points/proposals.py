@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
@@ -16,7 +17,6 @@ from homolog.matchers.points.network import PointNetwork, pair_probabilities, we
 from homolog.matchers.points.warp import best_rotation
 from homolog.weights import load_weights
 
-ROUNDS = 6
 REGIONS = 8
 REGION_POINTS = 12
 PLANE_TURNS = 24
@@ -28,15 +28,15 @@ def load_network(dimension: int, device: torch.device) -> PointNetwork:
     return load_weights(PointNetwork(), weights_name(dimension)).to(device)
 
 
-def network_probabilities(source: Floats, target: Floats, device: torch.device, rounds: int = ROUNDS) -> Floats:
-    """The network's (N, M) belief in each pair, after the given number of consistency rounds."""
+@torch.inference_mode()
+def network_probabilities(source: Floats, target: Floats, device: torch.device) -> Iterator[Floats]:
+    """The network's (N, M) belief in each pair: from descriptors alone, and then after each consistency round."""
     points = np.zeros((2, max(len(source), len(target)), source.shape[1]), np.float32)
     points[0, : len(source)], points[1, : len(target)] = source, target
     real = np.arange(points.shape[1]) < np.array([[len(source)], [len(target)]])
-    with torch.inference_mode():
-        network = load_network(source.shape[1], device)
-        choices = network(torch.from_numpy(points).to(device), torch.from_numpy(real).to(device), rounds)
-        return pair_probabilities(choices[-1])[0, : len(source), : len(target)].double().cpu().numpy()
+    network = load_network(source.shape[1], device)
+    for choices in network(torch.from_numpy(points).to(device), torch.from_numpy(real).to(device)):
+        yield pair_probabilities(choices)[0, : len(source), : len(target)].double().cpu().numpy()
 
 
 def likeliest_partners(probabilities: Floats) -> tuple[Ints, Floats]:
@@ -63,20 +63,23 @@ def regions(source: Floats, partner: Ints, belief: Floats) -> Ints:
     return seeds
 
 
+@cache
 def turns(dimension: int) -> Floats:
     """Rotations that cover every pose, the identity first."""
     if dimension == 3:
         rotations = Rotation.create_group("I")
         return rotations[np.argsort(rotations.magnitude())].as_matrix()
-    return Rotation.from_rotvec(np.outer(np.arange(PLANE_TURNS), [0, 0, 2 * np.pi / PLANE_TURNS])).as_matrix()[
-        :, :2, :2
-    ]
+    about_z = Rotation.from_rotvec(np.outer(np.arange(PLANE_TURNS), [0, 0, 2 * np.pi / PLANE_TURNS]))
+    return about_z.as_matrix()[:, :2, :2]
 
 
 def rigid_starts(source: Floats, target: Floats, rotations: Floats) -> Ints:
-    """From each rotation, alternate the Hungarian assignment with a rotation fit. The source is not the larger set."""
+    """From each rotation, alternate the Hungarian assignment with a rotation fit. The source is not the larger set.
+
+    Returns the different matchings that this gives, the closest first.
+    """
     for _ in range(ALIGNMENT_STEPS):
-        costs = cdist((source @ rotations).reshape(-1, source.shape[1]), target, "sqeuclidean")
-        partners = np.array([linear_sum_assignment(cost)[1] for cost in np.split(costs, len(rotations))])
+        partners = np.array([linear_sum_assignment(cdist(each, target, "sqeuclidean"))[1] for each in source @ rotations])
+        partners = np.unique(partners, axis=0)
         rotations = best_rotation(source.T @ target[partners])
-    return partners
+    return partners[np.argsort(np.square(source @ rotations - target[partners]).sum((1, 2)))]

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import numpy as np
 import torch
 
-from homolog.arrays import Floats
 from homolog.matchers.points import proposals
 from homolog.matchers.points.refinement import Hypothesis, Refiner
 
-RIGID_START_POINTS = 64  # the largest set that is also tried in every pose
+EARLY_ROUNDS = 2  # of the network, which are enough for an easy pair
+ROUNDS = 6
+RIGID_START_POINTS = 130  # the largest set that is also tried in every pose
+RIGID_STARTS = 12
 DECISIVE_EVIDENCE = 20.0
 DECISIVE_BELIEF = 0.97
 
@@ -21,30 +24,34 @@ def best_of(hypotheses: list[Hypothesis]) -> Hypothesis:
 
 
 def is_decisive(hypothesis: Hypothesis) -> bool:
-    return (
+    return bool(
         hypothesis.evidence > DECISIVE_EVIDENCE + len(hypothesis.partner) and hypothesis.belief.mean() > DECISIVE_BELIEF
     )
 
 
+def until_decisive(attempts: Iterable[list[Hypothesis]]) -> list[Hypothesis]:
+    hypotheses: list[Hypothesis] = []
+    for attempt in attempts:
+        hypotheses += attempt
+        if hypotheses and is_decisive(best_of(hypotheses)):
+            break
+    return hypotheses
+
+
 def _attempts(refiner: Refiner, device: torch.device) -> Iterator[list[Hypothesis]]:
-    source, target = refiner.source, refiner.target
-    rotations = proposals.turns(source.shape[1])
-    partner, belief = proposals.likeliest_partners(proposals.network_probabilities(source, target, device))
-    whole = np.vstack([partner, proposals.rigid_starts(source, target, rotations[:1])])
-    yield refiner.settle(whole, np.ones(whole.shape))
+    source, target = refiner.source, refiner.target.points
+    rotations, rounds = proposals.turns(source.shape[1]), proposals.network_probabilities(source, target, device)
+    partner, _ = proposals.likeliest_partners(next(islice(rounds, EARLY_ROUNDS, None)))
+    yield refiner.settle(np.vstack([partner, proposals.rigid_starts(source, target, rotations[:1])]))
+    partner, belief = proposals.likeliest_partners(next(islice(rounds, ROUNDS - EARLY_ROUNDS - 1, None)))
+    yield refiner.settle(partner[None])
     yield refiner.settle(*refiner.grow(np.array([proposals.surest(partner, belief, share) for share in (0.7, 0.3)])))
     if len(source) > proposals.REGION_POINTS:
         yield refiner.settle(*refiner.grow(proposals.regions(source, partner, belief)))
     if len(target) <= RIGID_START_POINTS:
-        starts = proposals.rigid_starts(source, target, rotations)
-        yield refiner.settle(starts, np.ones(starts.shape))
+        yield refiner.settle(proposals.rigid_starts(source, target, rotations)[:RIGID_STARTS])
 
 
-def search(source: Floats, target: Floats, device: torch.device) -> list[Hypothesis]:
-    """Every matching that was weighed. The sets are as `Refiner` needs them, and the source is not the larger."""
-    hypotheses: list[Hypothesis] = []
-    for attempt in _attempts(Refiner(source, target), device):
-        hypotheses += attempt
-        if is_decisive(best_of(hypotheses)):
-            break
-    return hypotheses
+def search(refiner: Refiner, device: torch.device) -> list[Hypothesis]:
+    """Every matching that was weighed. The source is not the larger set."""
+    return until_decisive(_attempts(refiner, device))

@@ -17,12 +17,12 @@ from homolog.matchers.points.sampling import farthest_points
 
 BUMPS = ((1.5, 1.0), (0.75, 0.08), (0.35, 0.001))  # the kernel's Gaussians: width and variance
 STRETCH_VARIANCE = 0.5  # of the kernel's linear part
-BASIS_SIZES = {2: 64, 3: 110}
+BLOCK_POINTS = 200  # whose kernel values stay in the cache
 TYPICAL_BEND = 0.25
 TYPICAL_NOISE = 0.15
 TAIL = 4.0  # degrees of freedom of the noise, which follows Student's t
-NOISES = np.geomspace(1e-4, 0.5, 36)
-BEND_TO_NOISE = np.geomspace(0.1, 3000, 22)
+NOISES = np.geomspace(1e-6, 0.5, 48)
+BEND_TO_NOISE = np.geomspace(0.1, 30_000, 26)
 
 
 def _kernel(left: Floats, right: Floats) -> Floats:
@@ -33,16 +33,20 @@ def _kernel(left: Floats, right: Floats) -> Floats:
 class Basis:
     """The leading eigenfunctions of the kernel over a set, scaled so that their coefficients have unit variance."""
 
-    def __init__(self, points: Floats) -> None:
-        size = BASIS_SIZES[points.shape[1]]
+    def __init__(self, points: Floats, size: int) -> None:
         self._centres = points[farthest_points(points, 2 * size)]
         values, vectors = np.linalg.eigh(_kernel(self._centres, self._centres))
         kept = np.flatnonzero(values > 1e-9)[-size:]
         self._mixing = vectors[:, kept] / np.sqrt(values[kept])
 
     def __call__(self, points: Floats) -> Floats:
-        blocks = np.array_split(points, 1 + len(points) // 2000)
-        return np.vstack([_kernel(block, self._centres) @ self._mixing for block in blocks])
+        return _kernel(points, self._centres) @ self._mixing
+
+    def carry(self, points: Floats, coefficients: Floats) -> Floats:
+        """Where a warp, given by its (1 + D + R, D) coefficients, takes any number of points."""
+        shift, linear, bend = np.split(coefficients, [1, 1 + points.shape[1]])
+        blocks, bend = np.array_split(points, 1 + len(points) // BLOCK_POINTS), self._mixing @ bend
+        return shift + points @ linear + np.vstack([_kernel(block, self._centres) @ bend for block in blocks])
 
 
 def best_rotation(covariance: Floats) -> Floats:
@@ -54,12 +58,13 @@ def best_rotation(covariance: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Warps:
-    """One fit for each hypothesis. All but `evidence` and `rotation` are in the target's frame."""
+    """One fit for each hypothesis, with lengths in the target's frame."""
 
     expected: Floats  # (H, N, D) where each point should land, judged without its own match
     variance: Floats  # (H, N) of that prediction along each axis, noise included
     evidence: Floats  # (H,) log density of the matched target points, with the warp integrated out
     rotation: Floats  # (H, D, D)
+    coefficients: Floats  # (H, 1 + D + R, D) of a constant, the coordinates and the basis
 
 
 def _choose_sizes(
@@ -94,8 +99,8 @@ def fit_warps(source: Floats, basis: Floats, partners: Floats, weights: Floats) 
     dimension, matched = source.shape[1], weights > 0
     mass = weights.sum(1)[:, None]
     shares, column = (weights / mass)[:, None], weights[..., None]
-    centre = shares @ partners
-    here, there, basis = source - shares @ source, partners - centre, basis - shares @ basis
+    centre, source_mean, basis_mean = shares @ partners, shares @ source, shares @ basis
+    here, there, basis = source - source_mean, partners - centre, basis - basis_mean
     rotation = best_rotation((column * here).mT @ there)
     size_here, size_there = ((column * each**2).sum((1, 2)) + 1e-12 for each in (here, there))
     scale = np.sqrt(size_there / size_here)
@@ -109,10 +114,10 @@ def fit_warps(source: Floats, basis: Floats, partners: Floats, weights: Floats) 
     free = matched.sum(1) - 1.0
     noise, ratio, evidence = _choose_sizes(spectrum, squares[0], (column * squares[1]).sum(1), free, dimension)
 
-    modes = basis @ vectors
-    gains = modes / (spectrum + 1 / ratio[:, None])[:, None]
-    error = residual - gains @ projected[..., :dimension]
-    doubt = (gains * modes).sum(-1) + 1 / mass
+    precision = (spectrum + 1 / ratio[:, None])[..., None]
+    bend, linear = vectors @ (projected[..., :dimension] / precision), scale[:, None, None] * rotation
+    error = residual - basis @ bend
+    doubt = (np.square(basis @ vectors) @ (1 / precision))[..., 0] + 1 / mass
     others = np.maximum(1 - weights * doubt, 1e-9)  # the share of a fitted value that other matches supplied
     expected = here + residual - error / others[..., None]
 
@@ -122,10 +127,11 @@ def fit_warps(source: Floats, basis: Floats, partners: Floats, weights: Floats) 
     evidence += (matched * (shape * np.log(safe) - TAIL / 2 * safe + constant)).sum(1)
     evidence -= dimension * (free * np.log(scale) + np.log(mass[:, 0]) / 2)
     return Warps(
-        expected=centre + scale[:, None, None] * expected @ rotation,
+        expected=centre + expected @ linear,
         variance=(scale**2 * noise)[:, None] * (1 + doubt / others),
         evidence=evidence - np.log(scale) ** 2,
         rotation=rotation,
+        coefficients=np.hstack([centre - (source_mean + basis_mean @ bend) @ linear, linear, bend @ linear]),
     )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from itertools import islice
 
 import numpy as np
 import torch
@@ -31,7 +32,7 @@ def _loss(network: PointNetwork, batch: Batch) -> Figures:
     points, real, partner = (batch[key].transpose(0, 1).flatten(0, 1) for key in ("points", "real", "partner"))
     matched = real & (partner != NO_PARTNER)
     weights = (real.float() + 2 * matched) / (real.sum(1, keepdim=True) + SMALL_SET_POINTS)
-    choices = network(points, real, TRAINING_ROUNDS)
+    choices = list(islice(network(points, real), 1 + TRAINING_ROUNDS))
     losses = [-(each.gather(-1, partner[..., None])[..., 0] * weights).sum() / weights.sum() for each in choices]
     first, last = (((choices[n][..., :-1].argmax(-1) == partner) & matched).sum() / matched.sum() for n in (0, -1))
     return {"loss": torch.stack(losses).mean(), "last_loss": losses[-1], "descriptor_accuracy": first, "accuracy": last}
