@@ -1,21 +1,23 @@
 """Fixtures that run the real `homolog serve`, with its broker and worker, on loopback."""
 
 import itertools
+import os
 
 import pytest
 
 from homolog_api.local import LocalService
 
+# Idle threads spin, which slows a busy machine manyfold. It also gives the tests and their workers the same sums.
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+    os.environ.setdefault(variable, "1")
+
 
 @pytest.fixture(scope="session")
 def service(tmp_path_factory):
     """Shared by all tests, so it holds their jobs too. Its worker loads each matcher on first use."""
-    started = LocalService(tmp_path_factory.mktemp("service"), warm_up=[])
-    try:
+    with LocalService(tmp_path_factory.mktemp("service"), warm_up=[]) as started:
         started.wait_for_workers()
         yield started
-    finally:
-        started.stop()
 
 
 @pytest.fixture

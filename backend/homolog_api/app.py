@@ -50,7 +50,7 @@ def create_app(settings: Settings) -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
-        form_limits={"max_files": MAX_BATCH_TARGETS + 2},
+        form_limits={"max_files": MAX_BATCH_TARGETS + 2},  # with the template and its landmarks
     )
     failure: dict[str, Any] = {"model": problems.ErrorReply, "description": "A stable code, and what to do."}
     api = APIRouter(

@@ -32,13 +32,12 @@ class Blobs:
         self.folder = data_dir / "files"
 
     def path(self, file: StoredFile) -> Path:
-        return self.folder / file.blob
+        if not (path := self.folder / file.blob).exists():
+            raise Refusal("not_found", "This job's files have been deleted. Submit it again.")
+        return path
 
     def read(self, file: StoredFile) -> File:
-        try:
-            return File(file.name, self.path(file).read_bytes())
-        except FileNotFoundError:
-            raise Refusal("not_found", "This job's files have been deleted. Submit it again.") from None
+        return File(file.name, self.path(file).read_bytes())
 
     def check_room(self, size: int) -> None:
         if shutil.disk_usage(self.folder).free < size + RESERVE_BYTES:
@@ -50,7 +49,7 @@ class Blobs:
         try:
             for name, stream in streams:
                 stored.append(StoredFile(name, new_id()))
-                with self.path(stored[-1]).open("xb") as output:
+                with (self.folder / stored[-1].blob).open("xb") as output:
                     shutil.copyfileobj(stream, output)
                     output.flush()
                     os.fsync(output.fileno())

@@ -31,7 +31,7 @@ SECONDS_A_DAY = 86_400
 class Lease:
     """An attempt that a worker is believed to be running. It is not stored: a restarted API grants new ones."""
 
-    heard: float = field(default_factory=time.monotonic)
+    silence: float = 0  # seconds since its worker last renewed it
     granted: float = field(default_factory=time.monotonic)
     step: Step = field(default_factory=lambda: Step(stage="starting", done=0))
 
@@ -43,7 +43,7 @@ class Dispatcher:
         self.broker_is_up = True
         self._tickets = tickets
         self._leases: dict[str | None, Lease] = {job.ticket: Lease() for job in store.running()}
-        self._workers: dict[str, float] = {}  # when each was last heard
+        self._workers: dict[str, float] = {}  # the seconds since each was last heard
         self._queue_moved = asyncio.Event()
         self._changed = asyncio.Event()
         self._next_expiry = 0.0
@@ -93,12 +93,11 @@ class Dispatcher:
 
     def hear(self, heartbeat: Heartbeat) -> list[str]:
         """Renew the worker's leases, and return those of its tickets that it should stop."""
-        now = time.monotonic()
         if heartbeat.ready:
-            self._workers[heartbeat.worker] = now
+            self._workers[heartbeat.worker] = 0
         leased = [ticket for ticket in heartbeat.tickets if ticket in self._leases]
         for ticket in leased:
-            self._leases[ticket].heard = now
+            self._leases[ticket].silence = 0
         return [ticket for ticket in leased if not self._running_under(ticket)]
 
     def claim(self, ticket: str) -> Record | None:
@@ -160,18 +159,21 @@ class Dispatcher:
             self._wake_listeners()
 
     def _sweep(self) -> None:
+        """Silence is counted in sweeps, so that a stall of the API itself is not blamed on the workers."""
         now, settings = time.monotonic(), self.settings
-        self._workers = {name: heard for name, heard in self._workers.items() if now - heard < WORKER_SILENCE_SECONDS}
+        self._workers = {
+            name: silence + SWEEP_SECONDS for name, silence in self._workers.items() if silence < WORKER_SILENCE_SECONDS
+        }
+        for lease in self._leases.values():
+            lease.silence += SWEEP_SECONDS
         for job in self.store.running():
             lease = self._leases[job.ticket]
-            if now - lease.heard > settings.lease_seconds:
+            if lease.silence > settings.lease_seconds:
                 self._recover(job)
-            elif lease.heard - lease.granted > settings.run_seconds:
+            elif lease.silence <= SWEEP_SECONDS and now - lease.granted > settings.run_seconds:
                 message = f"The job ran past the limit of {settings.run_seconds:g} s. Try smaller files."
                 self._fail(job, Problem(code="time_limit", message=message))
-        self._leases = {
-            key: lease for key, lease in self._leases.items() if now - lease.heard <= settings.lease_seconds
-        }
+        self._leases = {key: lease for key, lease in self._leases.items() if lease.silence <= settings.lease_seconds}
         if settings.expire_days and now >= self._next_expiry:
             lifetime = settings.expire_days * SECONDS_A_DAY
             self._next_expiry = now + min(lifetime, EXPIRY_SWEEP_SECONDS)

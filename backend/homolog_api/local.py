@@ -6,16 +6,17 @@ import json
 import os
 import re
 import subprocess
-import sys
+import sysconfig
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import httpx
 import psutil
 
+from homolog.io.files import File
 from homolog_worker.protocol import API_PREFIX
 from homolog_worker.settings import PREFIX, environment
 
@@ -40,6 +41,8 @@ def until(condition: Callable[[], T | None], seconds: float = PATIENCE_SECONDS) 
 class Command:
     """A running `homolog` command. It works in a folder of its own, where its log goes too."""
 
+    program: Sequence[str] = (str(Path(sysconfig.get_path("scripts"), "homolog")),)
+
     def __init__(self, folder: Path, *arguments: str, **settings: object) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         variables = {name: value for name, value in os.environ.items() if not name.startswith(PREFIX)}
@@ -47,7 +50,7 @@ class Command:
         self._log = folder / "log.txt"
         with self._log.open("w") as log:
             self.process = psutil.Popen(
-                [sys.executable, "-c", "import homolog_cli.main as cli; exit(cli.main())", *arguments],
+                [*self.program, *arguments],
                 cwd=folder,
                 env=variables,
                 stdin=subprocess.DEVNULL,
@@ -79,6 +82,12 @@ class Command:
             except psutil.TimeoutExpired:
                 self.process.kill()
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
 
 class LocalService(Command):
     """`homolog serve` on a free port, with its data in the folder, and a client for it."""
@@ -100,10 +109,16 @@ class LocalService(Command):
     def wait_for_workers(self, count: int = 1) -> None:
         until(lambda: self.get("/health")["workers"] >= count)
 
-    def submit(self, source: tuple[str, bytes], target: tuple[str, bytes], **options: Any) -> Json:
-        files = {"source": (*source,), "target": (*target,)}
-        reply = self.client.post("/jobs", files=files, data={"options": json.dumps(options)})
-        return reply.raise_for_status().json()
+    def post(self, path: str, **content: Any) -> Any:
+        return self.client.post(path, **content).raise_for_status().json()
+
+    def submit(self, source: File, target: File, **options: Any) -> Json:
+        files = {"source": source, "target": target}
+        return self.post("/jobs", files=files, data={"options": json.dumps(options)})
+
+    def submit_batch(self, template: File, landmarks: File, targets: Iterable[File]) -> Json:
+        files = [("template", template), ("landmarks", landmarks), *(("targets", target) for target in targets)]
+        return self.post("/batches", files=files)
 
     def wait(self, job: Json) -> Json:
         """The job once it has ended."""
@@ -114,8 +129,20 @@ class LocalService(Command):
 
         return until(ended)
 
-    def download(self, job: Json, format: str = "npz") -> bytes:
+    def finish(self, job: Json) -> Json:
+        """The job once it has succeeded."""
+        job = self.wait(job)
+        if job["status"] != "succeeded":
+            raise ChildProcessError(f"A job ended as {job['status']}: {job['error']}")
+        return job
+
+    def download(self, job: Json, format: str = "") -> bytes:
         return self.client.get(f"/jobs/{job['id']}/result", params={"format": format}).raise_for_status().content
+
+    def pool_children(self) -> list[psutil.Process]:
+        """The processes that run the jobs."""
+        workers = [part for part in self.process.children() if "homolog_worker" in part.cmdline()]
+        return [child for worker in workers for child in worker.children()]
 
     def stop(self) -> None:
         self.client.close()

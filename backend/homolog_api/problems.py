@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import json
+import logging
 import sqlite3
 from collections.abc import Mapping
 
@@ -12,7 +13,10 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from homolog.errors import HomologError, LimitError
+from homolog.limits import MAX_BATCH_TARGETS
 from homolog_worker.protocol import Message, Problem
+
+log = logging.getLogger(__name__)
 
 STATUS_OF_CODE = {
     "invalid_request": 422,
@@ -47,13 +51,12 @@ def disk_full() -> Refusal:
 
 
 def problem_response(error: Exception) -> Response:
-    status, headers = None, None
-    if isinstance(error, HTTPException):
-        if isinstance(error.__cause__, HomologError | OSError):  # FastAPI wraps what goes wrong as a body is read
-            return problem_response(error.__cause__)
-        status, headers = error.status_code, error.headers
+    if isinstance(error, HTTPException) and isinstance(error.__cause__, HomologError | OSError):
+        error = error.__cause__  # FastAPI wraps what goes wrong as a body is read
     refusal = _explain(error)
-    return _response(status or STATUS_OF_CODE.get(refusal.code, 422), refusal, headers)
+    if isinstance(error, HTTPException) and refusal.code == "invalid_request":
+        return _response(error.status_code, refusal, error.headers)
+    return _response(STATUS_OF_CODE.get(refusal.code, 422), refusal, None)
 
 
 async def handle(request: Request, error: Exception) -> Response:
@@ -70,13 +73,14 @@ def _explain(error: Exception) -> HomologError:
         case HTTPException(status_code=404):
             return Refusal("not_found", "There is nothing at this address.")
         case HTTPException(detail=detail) if detail.startswith("Too many files"):
-            return LimitError("The request has more files than a batch may hold. Split it into smaller batches.")
+            return LimitError(f"There are too many files; the limit is {MAX_BATCH_TARGETS:,} targets. Split the batch.")
         case HTTPException():
             return Refusal("invalid_request", f"The request is not valid. {error.detail.rstrip('.')}.")
         case OSError() if error.errno in NO_ROOM:
             return disk_full()
         case sqlite3.OperationalError(sqlite_errorcode=sqlite3.SQLITE_FULL):
             return disk_full()
+    log.error("a request failed unexpectedly", exc_info=error)
     return Refusal("internal_error", "The server failed unexpectedly. Its log says why.")
 
 

@@ -51,7 +51,9 @@ _OPEN = "status IN ('queued', 'running')"
 # A score that came with its match waits for it.
 _READY = """status = 'queued' AND (task = 'match' OR
     (SELECT status FROM jobs AS earlier WHERE earlier.id = jobs.parent) = 'succeeded')"""
-_IS_ROW = "chosen = (SELECT max(chosen) FROM jobs AS other WHERE other.batch = jobs.batch AND other.row = jobs.row)"
+# A correction that fails or is cancelled gives its row back to the earlier job.
+_IS_ROW = """id = (SELECT id FROM jobs AS other WHERE other.batch = jobs.batch AND other.row = jobs.row
+    ORDER BY status IN ('failed', 'cancelled'), chosen DESC LIMIT 1)"""
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
@@ -211,6 +213,13 @@ class Store:
         with self._db:
             self._db.execute("UPDATE jobs SET status = 'queued', started = NULL WHERE id = ?", (job,))
 
+    def release_running(self) -> None:
+        """Queue them again, without counting the attempt: a deliberate stop is no fault of the job's."""
+        with self._db:
+            self._db.execute(
+                "UPDATE jobs SET status = 'queued', started = NULL, attempts = attempts - 1 WHERE status = 'running'"
+            )
+
     def succeed(self, job: str, report: Report, files: Files) -> None:
         with self._db:
             self._end("succeeded", "id = ?", job, report=report.model_dump_json())
@@ -275,7 +284,7 @@ class Store:
         with self._db:
             self._db.executemany("DELETE FROM jobs WHERE id = ?", [(job,) for job in jobs])
             self._db.execute("DELETE FROM batches WHERE NOT EXISTS (SELECT 1 FROM jobs WHERE batch = batches.id)")
-        self.remove_unused(blobs)
+            self.remove_unused(blobs)  # before the commit, which on a full disk needs the room
         return jobs
 
     def _next_choice(self, order: Order) -> int:

@@ -8,12 +8,13 @@ import os
 import secrets
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import IO
 
@@ -32,7 +33,7 @@ log = logging.getLogger(__name__)
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 WATCH_SECONDS = 0.1
 RESTART_SECONDS = 2  # between two starts of one part
-STOP_SECONDS = 2  # after which a part is killed; a job that it was running is tried again at the next start
+STOP_SECONDS = 5  # for the API to finish its replies; the other parts hold nothing, and are killed at once
 WILDCARDS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
@@ -50,10 +51,10 @@ class Part:
             log.warning("the %s ended with status %d, and is started again", self._name, self._process.returncode)
             self._start()
 
-    def stop(self) -> None:
+    def stop(self, grace_seconds: float) -> None:
         self._process.terminate()
         try:
-            self._process.wait(STOP_SECONDS)
+            self._process.wait(grace_seconds)
         except subprocess.TimeoutExpired:
             os.killpg(self._process.pid, signal.SIGKILL)
             self._process.wait()
@@ -86,9 +87,12 @@ def serve(settings: Settings) -> None:
         port = listener.getsockname()[1]
         parts = []
 
-        def keep(part: Part) -> None:
+        def keep(part: Part, grace_seconds: float = 0) -> None:
             parts.append(part)
-            stack.callback(part.stop)
+            stack.callback(part.stop, grace_seconds)
+
+        if settings.worker_token is None:  # every worker is then one of ours, and stops with us
+            stack.callback(_release_running_jobs, settings.data_dir)
 
         token = settings.token
         if token is None and not is_loopback(settings.host):
@@ -103,7 +107,7 @@ def serve(settings: Settings) -> None:
 
         settings = settings.model_copy(update={"token": token, "worker_token": worker_token, "broker_url": broker_url})
         command = [*_python("homolog_api"), str(listener.fileno())]
-        keep(Part("API", command, environment(settings), [listener.fileno(), lock.fileno()]))
+        keep(Part("API", command, environment(settings), [listener.fileno(), lock.fileno()]), STOP_SECONDS)
         url = _url(WILDCARDS.get(settings.host, settings.host), port)
         share = max(1, loky.cpu_count() // settings.workers) if settings.workers > 1 else None
         worker = WorkerSettings.load(api_url=url, broker_url=broker_url, worker_token=worker_token, threads=share)
@@ -122,6 +126,11 @@ def broker_command(socket_path: Path) -> list[str]:
     """The broker keeps nothing on disk, since the API replaces lost tickets."""
     options = ["--port", "0", "--unixsocket", str(socket_path), "--save", "", "--logfile", os.devnull]
     return [str(get_binary_path()), *options, "--dir", str(socket_path.parent)]
+
+
+def _release_running_jobs(data_dir: Path) -> None:
+    with suppress(Refusal, sqlite3.Error), closing(Store(data_dir)) as store:  # on a full disk, their leases lapse
+        store.release_running()
 
 
 def _python(module: str) -> list[str]:

@@ -14,7 +14,7 @@ from contextlib import suppress
 from celery.worker import state
 
 from homolog import __version__
-from homolog_worker.client import Client, Refused, Unreachable
+from homolog_worker.client import Client
 from homolog_worker.protocol import HEARTBEAT_SECONDS, Heartbeat
 
 log = logging.getLogger(__name__)
@@ -41,6 +41,7 @@ class Heart:
         self._told_to_stop = {ticket: self._told_to_stop.get(ticket, now) for ticket in orders.stop}
         for ticket, pid in _running().items():
             if now - self._told_to_stop.get(ticket, now) >= GRACE_SECONDS:
+                log.warning("a job that has ended did not stop, so its process is killed")
                 with suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)
 
@@ -50,7 +51,7 @@ class Heart:
             try:
                 self.beat()
                 trouble = ""
-            except (Refused, Unreachable) as error:
+            except Exception as error:  # if this thread ended, the worker would lose every job that it takes
                 if str(error) != trouble:
                     log.warning("the API does not take this worker's heartbeat: %s", error)
                 trouble = str(error)

@@ -29,6 +29,7 @@ log = logging.getLogger(__name__)
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
 WARM_UP_TIMEOUT_SECONDS = 900  # the first start after installing compiles the kernels
+LOST_CHILD_SECONDS = 0.2  # by default, Celery takes no job for up to 15 s after a child has died
 
 
 def run_worker(settings: WorkerSettings) -> None:
@@ -45,6 +46,7 @@ def run_worker(settings: WorkerSettings) -> None:
 
     app = create_celery(settings.broker_url)
     app.conf.worker_proc_alive_timeout = WARM_UP_TIMEOUT_SECONDS
+    app.conf.worker_lost_wait = LOST_CHILD_SECONDS
     client = Client(settings)  # first used by the child, so the two share no connection
 
     @signals.worker_process_init.connect(weak=False)
@@ -58,7 +60,8 @@ def run_worker(settings: WorkerSettings) -> None:
         log.info("ready, with a thread count of %s", os.environ[THREAD_VARIABLES[0]])
 
     @signals.worker_ready.connect(weak=False)
-    def connected(**_: Any) -> None:
+    def connected(sender: Any, **_: Any) -> None:
+        sender.timer.call_repeatedly(LOST_CHILD_SECONDS, sender.pool.maintain_pool)
         heart.has_reached_broker = True
 
     @app.task(name=TASK, bind=True)

@@ -17,7 +17,6 @@ from homolog.io.archive import read_result
 from homolog.io.files import File, safe_stem, write_zip
 from homolog.io.landmarks import read_landmarks
 from homolog.io.reading import check_suffix
-from homolog.limits import MAX_BATCH_TARGETS, check_limit
 from homolog.results import MeshResult
 from homolog.workflows.bundle import Outcome, bundle_files
 from homolog_api.blobs import Blobs
@@ -58,7 +57,6 @@ async def submit_batch(
     targets: list[UploadFile],
     options: OptionsText = "{}",
 ) -> Batch:
-    check_limit("The batch", len(targets), MAX_BATCH_TARGETS, "targets")
     service.check_room(len(targets))
     values = parse_options(options)
     if "pins" in values:

@@ -1,0 +1,106 @@
+"""Inputs and checks that the tests of the service share."""
+
+import http.client
+import io
+import json
+import re
+from contextlib import closing
+
+import httpx
+import numpy as np
+import psutil
+
+import homolog
+from homolog.io.exports import export
+from homolog.io.files import File
+from homolog_api.local import PATIENCE_SECONDS, until
+
+POINTS = 30
+SECRET = "test-secret"
+
+
+def table(name, values):
+    stream = io.BytesIO()
+    np.savetxt(stream, values, "%.9g", ",")
+    return File(name, stream.getvalue())
+
+
+def point_pair(name="source.csv", seed=0):
+    """Row i of the source is row i of the target. Some names are orders to faults/sitecustomize.py."""
+    points = np.random.default_rng(seed).random((POINTS, 2))
+    return table(name, points), table("target.csv", points @ [[0, 2], [-2, 0]] + 5)
+
+
+def library_result(source, target, **options):
+    return export(homolog.match(source, target, **options), "npz").data
+
+
+def hold(service, name="stuck.csv"):
+    """Submit a job, and wait until a worker is in the middle of it."""
+    job = service.submit(*point_pair(name))
+    until(lambda: state(service, job)["stage"] == "held")
+    return job
+
+
+def state(service, job):
+    return service.get(f"/jobs/{job['id']}")
+
+
+def stored_files(service):
+    return set((service.data_dir / "files").iterdir())
+
+
+def part(service, name):
+    """The broker, api, worker or child of a running `homolog serve`."""
+    if name == "child":
+        return service.pool_children()[0]
+    word = {"broker": "valkey-server", "api": "homolog_api", "worker": "homolog_worker"}[name]
+    return next(child for child in service.process.children() if word in " ".join(child.cmdline()))
+
+
+def is_gone(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def exit_status(command):
+    return command.process.wait(PATIENCE_SECONDS)
+
+
+def check_problem(problem, code):
+    """Returns its sentence."""
+    assert set(problem) == {"code", "message"}
+    assert problem["code"] == code, problem
+    assert problem["message"].endswith(".")
+    assert not re.search(r"Traceback|\.py\b|/tmp/|site-packages", problem["message"])
+    return problem["message"]
+
+
+def refusal(reply, status, code):
+    assert reply.status_code == status, reply.text
+    assert reply.headers["content-type"] == "application/json"
+    assert list(reply.json()) == ["error"]
+    return check_problem(reply.json()["error"], code)
+
+
+def failure(service, job, code):
+    job = service.wait(job)
+    assert job["status"] == "failed"
+    assert job["downloads"] == []
+    return check_problem(job["error"], code)
+
+
+def reply_to_headers(service, path, length, **headers):
+    """Announce an upload and send none of it, so that any reply was made before the body was read."""
+    url = httpx.URL(service.url)
+    with closing(http.client.HTTPConnection(url.host, url.port, timeout=PATIENCE_SECONDS)) as connection:
+        headers |= {"Content-Length": str(length), "Content-Type": "multipart/form-data; boundary=b"}
+        connection.request("POST", f"/api/v1{path}", headers=headers)
+        reply = connection.getresponse()
+        return httpx.Response(reply.status, headers=reply.getheaders(), content=reply.read())
+
+
+def events(reply):
+    return (json.loads(line.removeprefix("data:")) for line in reply.iter_lines() if line.startswith("data:"))
