@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
+from homolog.arrays import Floats
 from homolog.inputs import Image, Keypoints
 from homolog.matchers.images.features import rescale
 from homolog.matchers.images.guidance import guide
-from homolog.matchers.images.matches import MatchList, propose, refine
+from homolog.matchers.images.matches import NO_KEYPOINT, MatchList, propose, refine
 from homolog.matchers.images.photo import Photo
 from homolog.matchers.images.verification import FEWEST_PLACES, Geometry, count_places, verify
 from homolog.nn.device import choose_device
@@ -33,15 +35,29 @@ def match(source: Image | Keypoints, target: Image | Keypoints, options: Options
 
     progress("Matching keypoints", 0.5)
     matches = refine(propose(first, second, device), first, second)
+    if options.guided:
+        matches = guide(matches, first, second)
     progress("Verifying the geometry", 0.85)
     geometry = verify(first.points[matches.source], matches.landings, matches.confidence)
     if geometry is None:
         reason = "The images seem to show different scenes, or views that are too far apart."
         return _no_matches(first, second, options, reason)
     matches = matches.select(geometry.fits(first.points[matches.source], matches.landings))
-    if options.guided:
-        matches = matches.joined(guide(matches, geometry, first, second))
     return _result(matches, geometry, first, second, options)
+
+
+def _with_landings(target: Keypoints, source: Keypoints, found: MatchList, landings: Floats, zoom: float) -> Keypoints:
+    """The target's keypoints, then one for each of these matches: the source's keypoint, carried over."""
+    angles = np.radians(source.angles[found.source])
+    x, y = np.einsum("nij,jn->in", found.maps, [np.cos(angles), np.sin(angles)])
+    sizes = source.sizes[found.source] * zoom * np.sqrt(np.abs(np.linalg.det(found.maps)))
+    return replace(
+        target,
+        points=np.concatenate([target.points, landings[found.source]]),
+        descriptors=np.concatenate([target.descriptors, source.descriptors[found.source]]),
+        sizes=np.concatenate([target.sizes, sizes]),
+        angles=np.concatenate([target.angles, np.degrees(np.arctan2(y, x)) % 360]),
+    )
 
 
 def _result(matches: MatchList, geometry: Geometry, source: Photo, target: Photo, options: Options) -> ImageResult:
@@ -49,12 +65,15 @@ def _result(matches: MatchList, geometry: Geometry, source: Photo, target: Photo
     landings, confidence = np.full((count, 2), np.nan), np.zeros(count)
     landings[matches.source] = rescale(matches.landings, target.size, target.keypoints.size)
     confidence[matches.source] = matches.confidence
+    index, found = matches.index(count), matches.select(matches.target == NO_KEYPOINT)
+    index[found.source] = len(target.points) + np.arange(len(found.source))
+    zoom = source.from_original[0, 0] / target.from_original[0, 0]
     geometry = geometry.between(source.from_original, target.from_original)
     return ImageResult(
         source=source.keypoints,
-        target=target.keypoints,
+        target=_with_landings(target.keypoints, source.keypoints, found, landings, zoom),
         options=options,
-        index=matches.index(count),
+        index=index,
         matched_points=landings,
         confidence=confidence,
         model=geometry.model,

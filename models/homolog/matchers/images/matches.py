@@ -19,11 +19,12 @@ from homolog.weights import load_weights
 LOWEST_CONFIDENCE = 0.2
 LOWEST_CORRELATION = 0.6
 MAP_NEIGHBOURS = 12
+NO_KEYPOINT = -1
 
 
 class MatchList(NamedTuple):
     source: Ints  # (P,) keypoints
-    target: Ints  # (P,)
+    target: Ints  # (P,) keypoints; NO_KEYPOINT where a patch was found away from any
     landings: Floats  # (P, 2) where the source keypoints fall in the target
     maps: Floats  # (P, 2, 2) from source to target, around each match
     confidence: Floats  # (P,)
@@ -81,6 +82,12 @@ def refine(matches: MatchList, source: Photo, target: Photo, lowest: float = LOW
     if source.pyramid is None or target.pyramid is None:
         return matches
     points, sizes = source.points[matches.source], np.exp(source.frames[matches.source, 2])
-    landings, correlation = align_patches(source.pyramid, target.pyramid, points, sizes, matches.landings, matches.maps)
-    refined = matches._replace(landings=landings, confidence=matches.confidence * correlation.clip(0, 1))
-    return refined.select(correlation > lowest)
+    landings, maps, correlation = align_patches(
+        source.pyramid, target.pyramid, points, sizes, matches.landings, matches.maps
+    )
+    # One patch measures its map roughly, so the map that came from its neighbours keeps half the say.
+    refined = matches._replace(
+        landings=landings, maps=(maps + matches.maps) / 2, confidence=matches.confidence * correlation.clip(0, 1)
+    )
+    inside = ((landings >= 0) & (landings <= np.subtract(target.size, 1))).all(1)
+    return refined.select(inside & (correlation > lowest))

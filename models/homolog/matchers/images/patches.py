@@ -141,8 +141,8 @@ def _align(source: Pyramid, target: Pyramid, levels: Array, here: Floats, there:
 
 def align_patches(
     source: Pyramid, target: Pyramid, points: Floats, sizes: Floats, landings: Floats, maps: Floats
-) -> tuple[Floats, Floats]:
-    """Better (N, 2) landings and the patches' (N,) correlations, given rough landings and (N, 2, 2) local maps."""
+) -> tuple[Floats, Floats, Floats]:
+    """Better (N, 2) landings and (N, 2, 2) local maps, given rough ones, and the patches' (N,) correlations."""
     zoom = np.sqrt(np.abs(np.linalg.det(maps))).clip(1e-2)
     spacing = np.maximum(sizes / SAMPLES_PER_SIZE, np.maximum(1, 1 / zoom))
     levels = np.log2(1.2 * np.column_stack([spacing, spacing * zoom])).astype(np.int64).clip(0, LEVELS - 1)
@@ -150,4 +150,4 @@ def align_patches(
     there = np.dstack([spacing[:, None, None] * maps, landings])
     bell = np.exp(-0.5 * np.linspace(-1, 1, 2 * RADIUS + 1, dtype=np.float32) ** 2)
     correlations = _align(source, target, levels, here, there, np.outer(bell, bell).ravel() / (bell @ bell))
-    return there[:, :, 2], correlations
+    return there[:, :, 2], there[:, :, :2] / spacing[:, None, None], correlations

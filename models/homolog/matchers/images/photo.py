@@ -8,13 +8,25 @@ import cv2
 import numpy as np
 import torch
 
-from homolog.arrays import Floats
+from homolog.arrays import Array, Floats
 from homolog.inputs import Image, Keypoints
-from homolog.matchers.images.features import detect, rescale
+from homolog.matchers.images.features import detect, rescale, size_of
 from homolog.matchers.images.graph import View, root_sift
 from homolog.matchers.images.patches import Pyramid
 
-LONGEST_SIDE_PIXELS = 1600
+WORKING_PIXELS = 2_000_000
+# SIFT doubles its input and takes most of the time, so it gets a smaller copy. Patch alignment restores the precision.
+DETECTION_PIXELS = 800_000
+DETECTION_PIXELS_PER_KEYPOINT = 200  # when more keypoints are asked for than that copy would hold
+
+
+def _within(size: tuple[int, int], pixels: int) -> tuple[int, int]:
+    shrink = min(1.0, (pixels / (size[0] * size[1])) ** 0.5)
+    return max(2, round(shrink * size[0])), max(2, round(shrink * size[1]))
+
+
+def _reduced(pixels: Array, most: int) -> Array:
+    return cv2.resize(pixels, _within(size_of(pixels), most), interpolation=cv2.INTER_AREA)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +39,11 @@ class Photo:
 
     @classmethod
     def prepare(cls, given: Image | Keypoints, limit: int) -> Photo:
-        shrink = min(1.0, LONGEST_SIDE_PIXELS / max(given.size))
-        size = max(2, round(shrink * given.size[0])), max(2, round(shrink * given.size[1]))
         if isinstance(given, Keypoints):
-            return cls.of(given, size, None)
-        pixels = cv2.resize(given.pixels, size, interpolation=cv2.INTER_AREA)
-        return cls.of(detect(replace(given, pixels=pixels), limit), size, Pyramid.of(pixels))
+            return cls.of(given, _within(given.size, WORKING_PIXELS), None)
+        pixels = _reduced(given.pixels, WORKING_PIXELS)
+        small = _reduced(given.pixels, max(DETECTION_PIXELS, DETECTION_PIXELS_PER_KEYPOINT * limit))
+        return cls.of(detect(replace(given, pixels=small), limit), size_of(pixels), Pyramid.of(pixels))
 
     @classmethod
     def of(cls, keypoints: Keypoints, size: tuple[int, int], pyramid: Pyramid | None) -> Photo:
