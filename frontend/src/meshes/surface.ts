@@ -87,7 +87,7 @@ export class Surface {
     setPerVertex(this.geometry, "position", points);
     setPerVertex(this.geometry, "normal", vertexNormals(points, faces));
     if (faces.length) this.geometry.setIndex(new BufferAttribute(faces, 1));
-    this.object = new (faces.length ? Mesh : Points)(this.geometry, material);
+    this.object = faces.length ? new Mesh(this.geometry, material) : new Points(this.geometry, material);
     this.object.frustumCulled = false;
     this.object.onBeforeRender = (renderer) => {
       const spacing = 1.3 / Math.sqrt(points.length / 3); // between a cloud's points, on a shape of about unit area

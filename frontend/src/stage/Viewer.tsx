@@ -20,9 +20,11 @@ interface Props {
   hint: string;
   field?: Field;
   onPick?: (probe: Probe) => void;
+  /** The settings of the current view. */
+  children: ComponentChildren;
 }
 
-export function Viewer({ scene, toolbar, hint, field, onPick }: Props) {
+export function Viewer({ scene, toolbar, hint, field, onPick, children }: Props) {
   const root = useRef<HTMLDivElement>(null);
   const [stage, setStage] = useState<Stage | "unsupported">();
   const [readout, setReadout] = useState<string>();
@@ -102,6 +104,7 @@ export function Viewer({ scene, toolbar, hint, field, onPick }: Props) {
         <output class={readout ? "readout" : "readout muted"} aria-label="Under the pointer">
           {readout ?? hint}
         </output>
+        {children}
         {field && <Legend field={field} />}
       </div>
       {helping && <Controls flat={scene.panes[0].camera.flat} onClose={() => setHelping(false)} />}

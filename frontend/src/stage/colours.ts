@@ -1,7 +1,9 @@
 import { interpolateViridis } from "d3-scale-chromatic";
 import type { Box3 } from "three";
+import { formatNumber } from "../text";
 
 const NO_VALUE_GREY = 128;
+export const NO_VALUE_COLOUR = `rgb(${NO_VALUE_GREY} ${NO_VALUE_GREY} ${NO_VALUE_GREY})`;
 const RAMP_STEPS = 256;
 const RAMP = Array.from({ length: RAMP_STEPS }, (_, step) => {
   const hex = Number.parseInt(interpolateViridis(step / (RAMP_STEPS - 1)).slice(1), 16);
@@ -22,6 +24,10 @@ export interface Field {
 export function confidenceField(values: Float32Array, index: Int32Array): Field {
   const ofMatched = values.map((value, row) => (index[row] < 0 ? Number.NaN : value));
   return { name: "confidence", unit: "", maximum: 1, values: ofMatched };
+}
+
+export function describeValue({ name, unit, values }: Field, row: number): string {
+  return Number.isNaN(values[row]) ? "" : ` · ${name} ${formatNumber(values[row])} ${unit}`.trimEnd();
 }
 
 export function fieldColours({ values, maximum }: Field): Uint8Array {

@@ -1,7 +1,7 @@
 import { BufferGeometry, Points, ShaderMaterial } from "three";
 import { setPerVertex } from "./attributes";
 
-export const Glyph = { none: 0, disc: 1, ring: 2, cross: 3 } as const;
+export const Glyph = { disc: 1, ring: 2, cross: 3 } as const;
 
 const VERTEX_SHADER = /* glsl */ `
   attribute vec3 tint;
@@ -27,7 +27,7 @@ const FRAGMENT_SHADER = /* glsl */ `
     if (vGlyph > ${Glyph.ring}.5) outside = max(outside, abs(at.x - at.y) - 0.3);
     else if (vGlyph > ${Glyph.disc}.5) outside = max(outside, 0.68 - length(at));
     float cover = clamp(-outside * vDiameter / 2.0 + 0.3, 0.0, 1.0);
-    if (vGlyph < 0.5 || cover < 0.15) discard;
+    if (cover < 0.15) discard;
     gl_FragColor = vec4(vTint, cover);
   }`;
 
@@ -40,11 +40,10 @@ export class Dots {
     transparent: true,
   });
   private readonly object = new Points(new BufferGeometry(), this.material);
+  private readonly diameterPixels: number;
 
-  constructor(
-    points: Float32Array,
-    private readonly diameterPixels = Math.min(Math.max(190 / Math.sqrt(points.length / 3), 2.5), 12),
-  ) {
+  constructor(points: Float32Array) {
+    this.diameterPixels = Math.min(Math.max(150 / Math.sqrt(points.length / 3), 2.5), 11);
     setPerVertex(this.object.geometry, "position", points);
     this.object.frustumCulled = false;
   }

@@ -1,11 +1,13 @@
 /** Matches between sparse points, drawn as lines: what point sets and images share. */
-import { formatCount, formatNumber } from "../text";
+import { formatCount } from "../text";
 import type { Projection } from "./camera";
-import { cssColour, type Field } from "./colours";
+import { cssColour, describeValue, type Field } from "./colours";
 import { type Both, type Probe, type Side, SOURCE, TARGET } from "./scene";
 import type { Sketch } from "./sketch";
 
-const MAX_LINES = 1000;
+const MAX_LINES = 300;
+const MAX_ENDS = 5000;
+const MAX_LOCATED = 20_000;
 const REACH_PIXELS = 14;
 
 export interface Links {
@@ -40,25 +42,30 @@ function ends(sketch: Sketch, { points, panes }: Links, rows: Both<number>) {
   return [end(SOURCE), end(TARGET)] as const;
 }
 
-/** Draw the lines whose ends are both in sight, thinned evenly when they would hide everything. */
-export function drawLinks(sketch: Sketch, links: Links, colours: Uint8Array): void {
-  const endsOf = (row: number) => ends(sketch, links, [row, links.partners[SOURCE][row]]);
-  const inSight = links.rows.filter((row) => endsOf(row).every(Boolean));
-  const count = Math.min(inSight.length, MAX_LINES);
-  const opacity = Math.min(Math.max(7 / Math.sqrt(count), 0.3), 0.85);
-  for (let line = 0; line < count; line++) {
-    const row = inSight[Math.floor((line * inSight.length) / count)];
-    sketch.line(...endsOf(row), cssColour(colours, row), count > 100 ? 1 : 1.4, opacity);
+/** At most `count` of the items, evenly spread. */
+function thinned<T>(items: T[], count: number): T[] {
+  if (items.length <= count) return items;
+  return Array.from({ length: count }, (_, at) => items[Math.floor((at * items.length) / count)]);
+}
+
+/** Draw the matches whose ends are both in sight, thinned evenly when they would hide everything. */
+export function drawLinks(sketch: Sketch, links: Links, colours: Uint8Array, shown = { lines: true, ends: false }) {
+  const located = thinned(links.rows, MAX_LOCATED).map((row) => ({
+    row,
+    spots: ends(sketch, links, [row, links.partners[SOURCE][row]]),
+  }));
+  const inSight = located.filter(({ spots }) => spots.every(Boolean));
+  const lines = shown.lines ? thinned(inSight, MAX_LINES) : [];
+  const opacity = Math.min(Math.max(5 / Math.sqrt(lines.length), 0.35), 0.85);
+  for (const { row, spots } of lines) sketch.line(...spots, cssColour(colours, row), 1, opacity);
+  for (const { row, spots } of shown.ends ? thinned(located, MAX_ENDS) : []) {
+    for (const spot of spots) sketch.speck(spot, cssColour(colours, row));
   }
 }
 
 export function countLinks(links: Links, matched: number): string {
-  const thinned = links.rows.length > MAX_LINES ? ` At most ${formatCount(MAX_LINES)} lines are drawn at once.` : "";
-  return `${formatCount(links.rows.length)} of ${formatCount(matched)} matches shown.${thinned}`;
-}
-
-export function describeValue({ name, unit, values }: Field, row: number): string {
-  return Number.isNaN(values[row]) ? "" : ` · ${name} ${formatNumber(values[row])} ${unit}`.trimEnd();
+  const limit = links.rows.length > MAX_LINES ? ` At most ${formatCount(MAX_LINES)} lines are drawn at once.` : "";
+  return `${formatCount(links.rows.length)} of ${formatCount(matched)} matches shown.${limit}`;
 }
 
 export interface Naming {

@@ -8,6 +8,12 @@ export type Side = typeof SOURCE | typeof TARGET;
 export type Both<T> = readonly [source: T, target: T];
 export const SIDES: Both<Side> = [SOURCE, TARGET];
 export const SIDE_NAMES: Both<string> = ["Source", "Target"];
+/** As the API names them. */
+export const SIDE_KEYS = ["source", "target"] as const;
+
+export function both<T>(make: (side: Side) => T): Both<T> {
+  return [make(SOURCE), make(TARGET)];
+}
 
 export function otherSide(side: Side): Side {
   return side === SOURCE ? TARGET : SOURCE;

@@ -48,6 +48,13 @@ export class Sketch {
     this.stroke(INK, 1);
   }
 
+  /** A small mark without an outline, cheap enough to draw by the thousand. */
+  speck(spot: Spot | null, colour: string): void {
+    if (!spot) return;
+    Object.assign(this.context, { fillStyle: colour, globalAlpha: 1 });
+    this.context.fillRect(spot.x - 1.5, spot.y - 1.5, 3, 3);
+  }
+
   ring(spot: Spot | null, hidden = false): void {
     if (!spot) return;
     this.dot(spot, PAPER, 2.5, hidden);

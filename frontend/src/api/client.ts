@@ -1,0 +1,53 @@
+/** The routes that the page calls. */
+import createClient from "openapi-fetch";
+import { readArrays } from "./arrays";
+import type { paths } from "./schema";
+import { type Form, reply, upload, type Watch } from "./transport";
+import type { Batch, Job, Kind, Options, Schemas } from "./types";
+
+const PREFIX = "/api/v1";
+const { GET, POST, PUT, DELETE } = createClient<paths>();
+const of = (id: string) => ({ params: { path: { id } } });
+
+export async function describeService() {
+  const [limits, options, truthKinds] = await Promise.all([
+    reply(GET(`${PREFIX}/limits`)),
+    reply(GET(`${PREFIX}/options`)),
+    reply(GET(`${PREFIX}/truth-kinds`)),
+  ]);
+  return { limits, options, truthKinds };
+}
+
+export const health = () => reply(GET(`${PREFIX}/health`));
+export const signIn = (token: string) => reply(POST(`${PREFIX}/session`, { body: { token } }));
+
+export const jobs = {
+  list: (query: { parent?: string; limit: number; offset?: number }) =>
+    reply(GET(`${PREFIX}/jobs`, { params: { query } })) as Promise<Job[]>,
+  get: (id: string) => reply(GET(`${PREFIX}/jobs/{id}`, of(id))) as Promise<Job>,
+  events: (id: string) => new EventSource(`${PREFIX}/jobs/${id}/events`),
+  submit: (form: Form<Schemas["Body_submit_match"]>, watch: Watch) => upload<Job>(`${PREFIX}/jobs`, form, watch),
+  example: (kind: Kind) => reply(POST(`${PREFIX}/examples/{kind}`, { params: { path: { kind } } })),
+  rerun: (id: string, options: Options) => reply(POST(`${PREFIX}/jobs/{id}/rerun`, { ...of(id), body: { options } })),
+  cancel: (id: string) => reply(POST(`${PREFIX}/jobs/{id}/cancel`, of(id))),
+  remove: (id: string) => reply(DELETE(`${PREFIX}/jobs/{id}`, of(id))),
+  labels: (id: string) => reply(GET(`${PREFIX}/jobs/{id}/labels`, of(id))),
+  previewUrl: (id: string, side: "source" | "target") => `${PREFIX}/jobs/${id}/preview/${side}`,
+  view: (id: string) => reply(GET(`${PREFIX}/jobs/{id}/view`, { ...of(id), parseAs: "arrayBuffer" })).then(readArrays),
+  readPins: (id: string, form: Form<Schemas["Body_parse_pins"]>, watch: Watch) =>
+    upload<Schemas["Pins"]>(`${PREFIX}/jobs/${id}/pins`, form, watch),
+  score: (id: string, form: Form<Schemas["Body_submit_score"]>, watch: Watch) =>
+    upload<Job>(`${PREFIX}/jobs/${id}/scores`, form, watch),
+  transfer: (id: string, form: Form<Schemas["Body_submit_transfer"]>, watch: Watch) =>
+    upload<Job>(`${PREFIX}/jobs/${id}/transfers`, form, watch),
+};
+
+export const batches = {
+  list: (query: { limit: number; offset: number }) => reply(GET(`${PREFIX}/batches`, { params: { query } })),
+  get: (id: string) => reply(GET(`${PREFIX}/batches/{id}`, of(id))) as Promise<Batch>,
+  submit: (form: Form<Schemas["Body_submit_batch"]>, watch: Watch) => upload<Batch>(`${PREFIX}/batches`, form, watch),
+  choose: (id: string, row: number, job: string) =>
+    reply(PUT(`${PREFIX}/batches/{id}/rows/{row}`, { params: { path: { id, row } }, body: { job } })),
+  cancel: (id: string) => reply(POST(`${PREFIX}/batches/{id}/cancel`, of(id))),
+  remove: (id: string) => reply(DELETE(`${PREFIX}/batches/{id}`, of(id))),
+};

@@ -1,0 +1,90 @@
+import { Download } from "lucide-preact";
+import { batches } from "../api/client";
+import { useAction, useLoaded } from "../api/hooks";
+import type { Batch, Job } from "../api/types";
+import { describeOptions, Quality, Status, Waiting } from "../jobs/status";
+import { Placeholder } from "../shell/Placeholder";
+import { jobAddress, Link, navigate, useTitle } from "../shell/router";
+import { formatCount, formatMoment, formatShare } from "../text";
+import { Button } from "../ui/buttons";
+import { DeleteButton } from "../ui/DeleteButton";
+import { Problem } from "../ui/Notice";
+import { Table } from "../ui/Table";
+import { countRows, describeCounts, worstFirst } from "./rows";
+
+const POLL_MILLISECONDS = 700;
+const POLL_MILLISECONDS_PER_ROW = 5; // the reply grows with the batch
+
+function refreshAfter({ counts, rows }: Batch): number | false {
+  return countRows(counts).open > 0 && POLL_MILLISECONDS + POLL_MILLISECONDS_PER_ROW * rows.length;
+}
+
+export function BatchPage({ id }: { id: string }) {
+  const { data: batch, error, reload } = useLoaded(() => batches.get(id), [id], refreshAfter);
+  const cancelling = useAction();
+  useTitle(batch ? `Batch of ${batch.template}` : "Batch");
+  if (!batch) return <Placeholder error={error} />;
+  const { total, open } = countRows(batch.counts);
+  const remove = () => batches.remove(id).then(() => navigate("/recent", true));
+  return (
+    <div class="page">
+      <div class="heading">
+        <div>
+          <h1>Batch of {batch.template}</h1>
+          <small>
+            {formatMoment(batch.created)} · {formatCount(batch.landmark_names.length, "landmark")} from{" "}
+            {batch.landmarks}
+          </small>
+        </div>
+        <DeleteButton noun="batch" consequence="All its files, results and corrections are removed." remove={remove} />
+      </div>
+      <div class="card padded stack">
+        <div class="row spread">
+          <h2 aria-live="polite">{describeCounts(batch.counts)}</h2>
+          <div class="row">
+            {open > 0 && (
+              <Button busy={cancelling.busy} onClick={() => cancelling.run(() => batches.cancel(id).then(reload))}>
+                Cancel the rest
+              </Button>
+            )}
+            {batch.bundle && (
+              <a class={open ? "button" : "button primary"} href={batch.bundle} download>
+                <Download /> {open ? "Download those so far" : "Download all"}
+              </a>
+            )}
+          </div>
+        </div>
+        {open > 0 && <progress aria-label="Progress" value={1 - open / total} />}
+        <Waiting jobs={batch.rows} />
+        <Problem error={error ?? cancelling.error} />
+        <small>
+          The worst come first: open a row to inspect and correct it. The download holds each specimen’s landmarks, one
+          TPS file, the template in each target’s shape and a table of quality.
+        </small>
+      </div>
+      <Table headings={["Target", "Status", "Quality", "Matched"]}>
+        {worstFirst(batch.rows).map((job) => (
+          <Row key={job.id} job={job} />
+        ))}
+      </Table>
+    </div>
+  );
+}
+
+function Row({ job }: { job: Job }) {
+  return (
+    <tr>
+      <td>
+        <Link href={jobAddress(job.id)}>{job.target}</Link>
+        <small>{job.error?.message ?? describeOptions(job.options)}</small>
+      </td>
+      <td>
+        <Status job={job} />
+      </td>
+      <td>
+        <Quality job={job} />
+      </td>
+      <td class="muted numeric">{job.summary ? formatShare(job.summary.matched / job.summary.source_count) : "–"}</td>
+    </tr>
+  );
+}

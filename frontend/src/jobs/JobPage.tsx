@@ -1,0 +1,105 @@
+import { ArrowRight, RotateCw } from "lucide-preact";
+import { batches, jobs } from "../api/client";
+import { useAction, useLoaded } from "../api/hooks";
+import { type Batch, isOpen, type Job, type Match } from "../api/types";
+import { RowBar } from "../batches/RowBar";
+import { Placeholder } from "../shell/Placeholder";
+import { batchAddress, jobAddress, Link, navigate, useTitle } from "../shell/router";
+import { capitalised, formatMoment, formatShare } from "../text";
+import { Button } from "../ui/buttons";
+import { DeleteButton } from "../ui/DeleteButton";
+import { Notice, Problem } from "../ui/Notice";
+import { describeOptions, Waiting } from "./status";
+import { useJob } from "./useJob";
+import { useRerun } from "./useRerun";
+
+// These bring in three.js, which the other pages do without.
+const RESULTS = {
+  meshes: () => import("../meshes/MeshResult"),
+  points: () => import("../points/PointResult"),
+  images: () => import("../images/ImageResult"),
+};
+
+export function JobPage({ id }: { id: string }) {
+  const { data: job, error } = useJob(id);
+  const batch = useLoaded(async () => (job?.batch ? batches.get(job.batch) : undefined), [job?.batch, job?.finished]);
+  useTitle(job ? `${job.source} → ${job.target}` : "Job");
+  if (!job) return <Placeholder error={error} />;
+  const remove = () => jobs.remove(id).then(() => navigate(job.batch ? batchAddress(job.batch) : "/recent", true));
+  return (
+    <div class="job">
+      {batch.data && <RowBar job={job} batch={batch.data} onChosen={batch.reload} />}
+      <div class="heading">
+        <div>
+          <h1>
+            <bdi>{job.source}</bdi> <ArrowRight aria-hidden={false} aria-label="to" /> <bdi>{job.target}</bdi>
+          </h1>
+          <small>
+            {[formatMoment(job.created), describeOptions(job.options)].filter(Boolean).join(" · ")}
+            {job.parent && " · "}
+            {job.parent && <Link href={jobAddress(job.parent)}>Earlier result</Link>}
+          </small>
+        </div>
+        <DeleteButton noun="job" consequence="Its result, scores and transfers are removed." remove={remove} />
+      </div>
+      <Problem error={error} />
+      {isOpen(job) && <Progress job={job} />}
+      {job.summary && <Result job={job as Match} batch={batch.data} />}
+      {(job.status === "failed" || job.status === "cancelled") && <Ended job={job} />}
+    </div>
+  );
+}
+
+function Progress({ job }: { job: Job }) {
+  const cancelling = useAction();
+  return (
+    <div class="card padded stack page slim">
+      <div class="row spread">
+        <h2 aria-live="polite">{capitalised(job.stage)}</h2>
+        <span class="numeric muted">{formatShare(job.progress)}</span>
+      </div>
+      <progress aria-label="Progress" value={job.progress} />
+      <Waiting jobs={[job]} />
+      <small>You can leave this page. The job keeps its address, and is listed under Recent.</small>
+      <Problem error={cancelling.error} />
+      <div class="row">
+        <Button busy={cancelling.busy} onClick={() => cancelling.run(() => jobs.cancel(job.id))}>
+          Cancel
+        </Button>
+      </div>
+    </div>
+  );
+}
+
+function Ended({ job }: { job: Job }) {
+  const { action, rerun } = useRerun(job);
+  return (
+    <div class="card padded stack page slim">
+      {job.status === "failed" ? (
+        <Notice tone="error" title="This job failed">
+          {job.error?.message}
+        </Notice>
+      ) : (
+        <Notice tone="info" title="This job was cancelled">
+          Its files are kept, so it can run again without an upload.
+        </Notice>
+      )}
+      <Problem error={action.error} />
+      <div class="row">
+        <Link class="button primary" href={job.parent ? jobAddress(job.parent, "correct") : "/"}>
+          {job.parent ? "Back to the earlier result" : "Choose other files"}
+        </Link>
+        <Button icon={RotateCw} busy={action.busy} onClick={() => rerun({})}>
+          Run again
+        </Button>
+      </div>
+    </div>
+  );
+}
+
+function Result({ job, batch }: { job: Match; batch?: Batch }) {
+  const { data, error } = useLoaded(() => Promise.all([RESULTS[job.summary.kind](), jobs.view(job.id)]), [job.id]);
+  if (!data) return <Placeholder error={error}>Loading the result</Placeholder>;
+  const [{ default: Shown }, arrays] = data;
+  return <Shown job={job} arrays={arrays} landmarkNames={batch?.landmark_names} />;
+}

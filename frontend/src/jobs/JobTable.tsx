@@ -1,0 +1,29 @@
+import type { Job } from "../api/types";
+import { jobAddress, Link } from "../shell/router";
+import { formatMoment } from "../text";
+import { Table } from "../ui/Table";
+import { describeOptions, Quality, Status } from "./status";
+
+export function JobTable({ jobs }: { jobs: Job[] }) {
+  return (
+    <Table headings={["Files", "Status", "Quality", "Submitted"]}>
+      {jobs.map((job) => (
+        <tr key={job.id}>
+          <td>
+            <Link href={jobAddress(job.id)}>
+              <bdi>{job.source}</bdi> → <bdi>{job.target}</bdi>
+            </Link>
+            <small>{describeOptions(job.options)}</small>
+          </td>
+          <td>
+            <Status job={job} />
+          </td>
+          <td>
+            <Quality job={job} />
+          </td>
+          <td class="muted">{formatMoment(job.created)}</td>
+        </tr>
+      ))}
+    </Table>
+  );
+}

@@ -1,0 +1,46 @@
+import type { Job, Options } from "../api/types";
+import { capitalised, formatCount, formatShare } from "../text";
+import { Notice } from "../ui/Notice";
+
+/** Below this, the page asks the user to check the result. */
+export const DOUBTFUL_QUALITY = 0.5;
+
+export function Status({ job }: { job: Job }) {
+  const waiting = job.waiting_for && `Waiting for a ${job.waiting_for}`;
+  const running = job.status === "running" && `Running, ${formatShare(job.progress)}`;
+  return <span class={`status ${job.status}`}>{waiting || running || capitalised(job.status)}</span>;
+}
+
+export function Quality({ job: { summary } }: { job: Job }) {
+  if (!summary) return <span class="muted">–</span>;
+  return (
+    <span class="quality" data-doubtful={summary.quality < DOUBTFUL_QUALITY}>
+      <span class="quality-bar" style={{ "--share": summary.quality }} />
+      {summary.quality.toFixed(2)}
+    </span>
+  );
+}
+
+/** The options that differ from their defaults, in a few words. */
+export function describeOptions(options: Options): string {
+  const describe = ([name, value]: [string, unknown]) => {
+    if (Array.isArray(value)) return formatCount(value.length, "pin");
+    return typeof value === "boolean" ? `${value ? "" : "not "}${name}` : `${name} ${value}`;
+  };
+  return Object.entries(options).map(describe).join(", ");
+}
+
+export function Waiting({ jobs }: { jobs: Job[] }) {
+  const missing = jobs.find((job) => job.waiting_for)?.waiting_for;
+  if (!missing) return null;
+  return missing === "worker" ? (
+    <Notice tone="warning" title="Waiting for a worker">
+      The work is saved, and starts as soon as one is ready. A new worker first loads its models, which takes longest
+      the first time. If none comes, read the service’s log or start one with <code>homolog worker</code>.
+    </Notice>
+  ) : (
+    <Notice tone="warning" title="Waiting for the broker">
+      The work is saved, and starts when the broker is back. If it stays down, check that Redis is running.
+    </Notice>
+  );
+}

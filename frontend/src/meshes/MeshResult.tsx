@@ -1,0 +1,111 @@
+import { useEffect, useMemo, useState } from "preact/hooks";
+import type { Pin } from "../api/types";
+import { ResultPanel } from "../panels/ResultPanel";
+import { ScorePanel } from "../panels/ScorePanel";
+import { TransferPanel } from "../panels/TransferPanel";
+import { type ResultProps, useWorkspace } from "../panels/workspace";
+import { type Pane, type Probe, type Scene, SIDE_KEYS, SIDE_NAMES, SIDES, SOURCE } from "../stage/scene";
+import { Viewer } from "../stage/Viewer";
+import { Segments, Slider, Toggle } from "../ui/fields";
+import { Tabs } from "../ui/Tabs";
+import { CorrectPanel } from "./CorrectPanel";
+import { drawGraphs, drawLandmarks, drawPins, probeNodes, probeVertices } from "./marks";
+import { type MeshView, paintsFor } from "./paints";
+import { preparePair } from "./pair";
+import { afterPick, type Pinning } from "./pins";
+
+const HINTS: Record<MeshView, string> = {
+  map: "Places that match have the same colour; grey has no match. Point at one shape to see where it lands.",
+  checker: "The target’s pattern is carried through the map. Torn or smeared checks show where it is rough.",
+  confidence: "How sure the matcher is of each vertex. Grey has no match.",
+  error: "The error of each source vertex. Grey is not scored.",
+  coarse: "The shape graphs that the network matched. Nodes that match have the same colour.",
+  morph: "Move the slider to bring the source into the target’s shape.",
+  colours: "One file’s vertex colours, carried to the other.",
+};
+
+function hasVerticesInPlace(view: MeshView): boolean {
+  return view !== "coarse" && view !== "morph";
+}
+
+function viewFor(tab: string, current: MeshView): MeshView {
+  if (tab === "transfer") return "morph";
+  return hasVerticesInPlace(current) ? current : "map";
+}
+
+export default function MeshResult({ job, arrays, landmarkNames }: ResultProps) {
+  const [readyPickers, setReadyPickers] = useState(0);
+  const { shapes, camera } = useMemo(() => preparePair(arrays, () => setReadyPickers((count) => count + 1)), [arrays]);
+  useEffect(() => () => shapes.map(({ picker }) => picker.dispose()), [shapes]);
+
+  const { tab, openTab, view, openView, followers, scoring } = useWorkspace<MeshView>(job, "map", viewFor);
+  const [pinning, setPinning] = useState<Pinning>({ pins: (job.options.pins as Pin[] | undefined) ?? [] });
+  const [morph, setMorph] = useState(0.5);
+  const [showsLandmarks, setShowsLandmarks] = useState(true);
+  const errors = view === "error" ? scoring.field : undefined;
+  const isPinning = tab === "correct" && hasVerticesInPlace(view);
+  const landmarks = hasVerticesInPlace(view) ? landmarkNames : undefined;
+
+  const paints = useMemo(() => paintsFor(view, shapes, errors), [view, shapes, errors]);
+  const panes = useMemo(
+    () =>
+      SIDES.map((side): Pane => {
+        const share = view === "morph" && side === SOURCE ? morph : 0;
+        return {
+          title: SIDE_NAMES[side],
+          caption: job[SIDE_KEYS[side]],
+          camera,
+          mirrored: shapes[side].mirrored,
+          layers: [() => shapes[side].surface.styled(paints[side], share)],
+        };
+      }),
+    [paints, morph],
+  );
+  const scene = useMemo(
+    (): Scene => ({
+      panes,
+      probe: view === "morph" ? undefined : view === "coarse" ? probeNodes(shapes) : probeVertices(shapes, errors),
+      annotate(sketch) {
+        if (view === "coarse") drawGraphs(sketch, shapes);
+        if (landmarks && showsLandmarks) drawLandmarks(sketch, shapes, landmarks);
+        if (isPinning) drawPins(sketch, shapes, pinning);
+      },
+    }),
+    [panes, landmarks, showsLandmarks, isPinning, pinning, readyPickers],
+  );
+
+  const views = {
+    map: "Map",
+    checker: "Checkerboard",
+    confidence: "Confidence",
+    error: "Error",
+    coarse: "Coarse",
+    morph: "Morph",
+    colours: shapes.some(({ ownColours }) => ownColours) ? "Colours" : "",
+  };
+  const pick = ({ side, row }: Probe) => setPinning((before) => afterPick(before, side, row));
+  return (
+    <div class="workspace">
+      <Viewer
+        scene={scene}
+        hint={HINTS[view]}
+        field={view === "confidence" ? shapes[SOURCE].confidence : errors}
+        onPick={isPinning ? pick : undefined}
+        toolbar={<Segments<MeshView> label="View" choices={views} value={view} onChange={openView} />}
+      >
+        {view === "morph" && <Slider label="Towards the target" value={morph} onChange={setMorph} />}
+        {landmarks && <Toggle label="Landmarks" value={showsLandmarks} onChange={setShowsLandmarks} />}
+      </Viewer>
+      <Tabs
+        current={tab}
+        onChange={openTab}
+        panels={{
+          result: <ResultPanel job={job} scoring={scoring} />,
+          score: <ScorePanel job={job} scoring={scoring} onSubmitted={followers.reload} />,
+          correct: <CorrectPanel job={job} followers={followers.data} pinning={pinning} onChange={setPinning} />,
+          transfer: <TransferPanel job={job} followers={followers} />,
+        }}
+      />
+    </div>
+  );
+}

@@ -1,0 +1,31 @@
+import { type Field, fieldColours, gatherColours, plainColours } from "../stage/colours";
+import { type Both, both, SOURCE, TARGET } from "../stage/scene";
+import { withValidity } from "./geometry";
+import type { Shape } from "./pair";
+import type { Paint } from "./surface";
+
+export type MeshView = "map" | "checker" | "confidence" | "error" | "coarse" | "morph" | "colours";
+
+export function paintsFor(view: MeshView, shapes: Both<Shape>, errors?: Field): Both<Paint> {
+  const [source, target] = shapes;
+  return both((side) => {
+    const { mapColours, confidence, index } = shapes[side];
+    switch (view) {
+      case "checker":
+        return { colours: mapColours, anchors: withValidity(side === SOURCE ? source.landings : target.points) };
+      case "confidence":
+        return { colours: fieldColours(confidence) };
+      case "error":
+        return { colours: errors && side === SOURCE ? fieldColours(errors) : plainColours(index.length) };
+      case "coarse":
+        return { colours: plainColours(index.length) };
+      case "colours": {
+        const giver = source.ownColours ? SOURCE : TARGET;
+        const colours = shapes[giver].ownColours as Uint8Array;
+        return { colours: side === giver ? colours : gatherColours(colours, index) };
+      }
+      default:
+        return { colours: mapColours };
+    }
+  });
+}

@@ -1,0 +1,18 @@
+import { Download as DownloadIcon } from "lucide-preact";
+import type { Download } from "../api/types";
+import { capitalised } from "../text";
+
+export function Downloads({ downloads }: { downloads: Download[] }) {
+  return (
+    <ul class="downloads">
+      {downloads.map(({ url, label, suffix }) => (
+        <li key={url}>
+          <a href={url} download>
+            <span class="suffix">{suffix.split(".").at(-1)}</span> <span>{capitalised(label)}</span>
+            <DownloadIcon />
+          </a>
+        </li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,85 @@
+import { useState } from "preact/hooks";
+import { jobs } from "../api/client";
+import { useAction } from "../api/hooks";
+import type { Match } from "../api/types";
+import { Waiting } from "../jobs/status";
+import { missingTruth, NO_TRUTH, TruthFields, truthForm } from "../start/TruthFields";
+import { capitalised, formatCount, formatNumber } from "../text";
+import { Spinner } from "../ui/buttons";
+import { Facts } from "../ui/Facts";
+import { Select } from "../ui/fields";
+import { Notes, Notice, Problem } from "../ui/Notice";
+import { Section } from "../ui/Section";
+import { Form, Submit } from "../ui/Submit";
+import { Curve } from "./Curve";
+import { Downloads } from "./Downloads";
+import type { Scored, Scoring } from "./scoring";
+
+interface Props {
+  job: Match;
+  scoring: Scoring;
+  onSubmitted: () => void;
+}
+
+export function ScorePanel({ job, scoring, onSubmitted }: Props) {
+  const [truth, setTruth] = useState(NO_TRUTH);
+  const action = useAction();
+  const { all, chosen, open, failure } = scoring;
+  const submit = () => action.run((watch) => jobs.score(job.id, truthForm(truth), watch).then(onSubmitted));
+  return (
+    <>
+      {chosen && (
+        <Section title="Errors">
+          <Select
+            label="Measure"
+            hint={chosen.measure.description}
+            choices={Object.fromEntries(all.map(({ measure: { name } }) => [name, capitalised(name)]))}
+            value={chosen.measure.name}
+            onChange={scoring.choose}
+          />
+          <Errors {...chosen} />
+        </Section>
+      )}
+      <Section title="Ground truth">
+        <Form onSubmit={submit}>
+          <TruthFields kinds={[job.summary.kind]} truth={truth} onChange={setTruth} />
+          <Submit action={action} missing={missingTruth(truth)}>
+            Score
+          </Submit>
+        </Form>
+        {open.length > 0 && (
+          <p class="row muted" role="status">
+            <Spinner /> Measuring…
+          </p>
+        )}
+        <Waiting jobs={open} />
+        {failure && <Notice tone="error">{failure}</Notice>}
+        <Problem error={scoring.error} />
+      </Section>
+    </>
+  );
+}
+
+function Errors({ job, measure }: Scored) {
+  const { name, unit, count, mean, median, p99, notes } = measure;
+  const truth = job.score?.truth;
+  return (
+    <>
+      <Facts
+        large
+        rows={[
+          ["Mean", formatNumber(mean)],
+          ["Median", formatNumber(median)],
+          ["99th percentile", formatNumber(p99)],
+        ]}
+      />
+      <small>
+        In {unit}, from {formatCount(count, "measurement")}
+        {truth ? ` against ${truth}.` : ". This is not accuracy: for that, add ground truth below."}
+      </small>
+      {count > 0 && <Curve measure={measure} />}
+      <Notes notes={notes} />
+      <Downloads downloads={job.downloads.filter(({ label }) => label.startsWith(`${name}:`))} />
+    </>
+  );
+}

@@ -1,0 +1,45 @@
+import { Box, Images, type LucideIcon, Waypoints } from "lucide-preact";
+import { useState } from "preact/hooks";
+import { jobs } from "../api/client";
+import { useAction } from "../api/hooks";
+import type { Kind } from "../api/types";
+import { jobAddress, navigate } from "../shell/router";
+import { Spinner } from "../ui/buttons";
+import { Problem } from "../ui/Notice";
+import { Section } from "../ui/Section";
+
+const EXAMPLES: { kind: Kind; icon: LucideIcon; title: string; text: string }[] = [
+  { kind: "meshes", icon: Box, title: "Meshes", text: "A trotting wolf and a galloping horse" },
+  { kind: "points", icon: Waypoints, title: "Point sets", text: "A leaf, and a bent and cluttered copy" },
+  { kind: "images", icon: Images, title: "Images", text: "A town map, from above and aslant" },
+];
+
+export function Examples() {
+  const [chosen, setChosen] = useState<Kind>();
+  const action = useAction();
+
+  function start(kind: Kind) {
+    action.run(async ({ signal }) => {
+      setChosen(kind);
+      const { id } = await jobs.example(kind);
+      if (!signal.aborted) navigate(jobAddress(id));
+    });
+  }
+
+  return (
+    <Section title="Try an example">
+      <div class="examples">
+        {EXAMPLES.map(({ kind, icon: Icon, title, text }) => (
+          <button key={kind} type="button" class="card" onClick={() => start(kind)}>
+            {action.busy && chosen === kind ? <Spinner /> : <Icon />}
+            <span>
+              <b>{title}</b>
+              <small>{text}</small>
+            </span>
+          </button>
+        ))}
+      </div>
+      <Problem error={action.error} />
+    </Section>
+  );
+}

@@ -1,0 +1,108 @@
+import { ArrowLeftRight } from "lucide-preact";
+import { useState } from "preact/hooks";
+import { jobs } from "../api/client";
+import { useAction, useLoaded, useService } from "../api/hooks";
+import type { Watch } from "../api/transport";
+import type { Kind, Options } from "../api/types";
+import { isOpen } from "../api/types";
+import { JobTable } from "../jobs/JobTable";
+import { jobAddress, navigate, useTitle } from "../shell/router";
+import { Button, IconButton } from "../ui/buttons";
+import { FileDrop } from "../ui/FileDrop";
+import { hasSuffix } from "../ui/files";
+import { Disclosure, Section } from "../ui/Section";
+import { Form, Submit } from "../ui/Submit";
+import { Examples } from "./Examples";
+import { OptionFields, optionsFor } from "./OptionFields";
+import { missingTruth, NO_TRUTH, TruthFields, truthForm } from "./TruthFields";
+
+const RECENT_ROWS = 5;
+const POLL_MILLISECONDS = 1500;
+const SIDES = [
+  { label: "Source", hint: "Drop or choose the file whose points get a match" },
+  { label: "Target", hint: "Drop or choose the file that they are found in" },
+];
+
+export function MatchPage() {
+  const recent = useLoaded(
+    () => jobs.list({ limit: RECENT_ROWS }),
+    [],
+    (rows) => rows.some(isOpen) && POLL_MILLISECONDS,
+  );
+  useTitle("Match");
+  return (
+    <div class="page">
+      <div class="intro">
+        <h1>Find what corresponds</h1>
+        <p>Match two meshes, point sets or images, in any pose and unit. Then inspect the map and download it.</p>
+      </div>
+      <MatchForm />
+      <Examples />
+      {recent.data?.length ? (
+        <Section title="Recent matches">
+          <JobTable jobs={recent.data} />
+        </Section>
+      ) : null}
+    </div>
+  );
+}
+
+function MatchForm() {
+  const { limits, options: described } = useService();
+  const [files, setFiles] = useState<(File | undefined)[]>([undefined, undefined]);
+  const [options, setOptions] = useState<Options>({});
+  const [truth, setTruth] = useState(NO_TRUTH);
+  const action = useAction();
+  const [source, target] = files;
+  const suffixes = [...new Set(Object.values(limits.suffixes).flat())];
+  const areImages = files.filter((file) => file !== undefined).map((file) => hasSuffix(file, limits.suffixes.images));
+  const kinds = (Object.keys(limits.suffixes) as Kind[]).filter(
+    (kind) => !areImages.length || areImages.includes(kind === "images"),
+  );
+  const hasTruth = truth.kind !== "auto" || truth.files.length > 0;
+
+  async function submit(watch: Watch) {
+    if (!source || !target) return;
+    const shown = Object.fromEntries(optionsFor(described, kinds).map(({ name }) => [name, options[name]]));
+    const form = { source, target, options: JSON.stringify(shown), ...(hasTruth && truthForm(truth)) };
+    navigate(jobAddress((await jobs.submit(form, watch)).id, hasTruth ? "score" : undefined));
+  }
+
+  const [sourceDrop, targetDrop] = SIDES.map((side, slot) => (
+    <FileDrop
+      key={side.label}
+      {...side}
+      large
+      most={2}
+      suffixes={suffixes}
+      files={[files[slot]]}
+      onFiles={(given) => setFiles((before) => (given.length > 1 ? given : before.with(slot, given[0])))}
+    />
+  ));
+  return (
+    <Form card onSubmit={() => action.run(submit)}>
+      <div class="pair">
+        {sourceDrop}
+        <IconButton label="Swap source and target" icon={ArrowLeftRight} onClick={() => setFiles([target, source])} />
+        {targetDrop}
+      </div>
+      <p class="formats">
+        {Object.entries(limits.suffixes).map(([kind, list]) => (
+          <small key={kind}>
+            <b>{kind}</b> {list.join(" ")}
+          </small>
+        ))}
+      </p>
+      <Disclosure title="Options">
+        <OptionFields kinds={kinds} values={options} onChange={setOptions} />
+      </Disclosure>
+      <Disclosure title="Ground truth">
+        <TruthFields kinds={kinds} truth={truth} onChange={setTruth} />
+        {hasTruth && <Button onClick={() => setTruth(NO_TRUTH)}>Leave out the ground truth</Button>}
+      </Disclosure>
+      <Submit action={action} missing={source && target ? hasTruth && missingTruth(truth) : "Choose two files."}>
+        Match
+      </Submit>
+    </Form>
+  );
+}

@@ -1,0 +1,34 @@
+const LOCALE = "en";
+const BYTE_UNITS = ["B", "kB", "MB", "GB"];
+const counts = new Intl.NumberFormat(LOCALE);
+const figures = new Intl.NumberFormat(LOCALE, {
+  maximumSignificantDigits: 3,
+  maximumFractionDigits: 3,
+  roundingPriority: "lessPrecision",
+});
+const moments = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+export function formatCount(count: number, one?: string, many = `${one}s`): string {
+  return counts.format(count) + (one ? ` ${count === 1 ? one : many}` : "");
+}
+
+export function formatNumber(value: number | null): string {
+  return value === null ? "–" : figures.format(value);
+}
+
+export function formatShare(share: number): string {
+  return `${Math.floor(100 * share + 1e-9)}%`; // rounding up would show 100% with something still missing
+}
+
+export function formatBytes(bytes: number): string {
+  const power = Math.min(Math.floor(Math.log10(bytes || 1) / 3), BYTE_UNITS.length - 1);
+  return `${figures.format(bytes / 1000 ** power)} ${BYTE_UNITS[power]}`;
+}
+
+export function formatMoment(iso: string): string {
+  return moments.format(new Date(iso));
+}

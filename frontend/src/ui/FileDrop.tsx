@@ -1,0 +1,79 @@
+import { FileCheck2, FileUp } from "lucide-preact";
+import { useState } from "preact/hooks";
+import { useService } from "../api/hooks";
+import { formatBytes, formatCount } from "../text";
+import { droppedFiles, hasSuffix, objection } from "./files";
+import { Notice } from "./Notice";
+
+interface Props {
+  label: string;
+  hint: string;
+  files: (File | undefined)[];
+  onFiles: (files: File[]) => void;
+  /** The most files that it takes at once. */
+  most?: number;
+  suffixes?: string[];
+  /** A dropped folder gives the files with these suffixes. */
+  folderSuffixes?: string[];
+  large?: boolean;
+}
+
+export function FileDrop({ label, hint, files, onFiles, most = 1, suffixes, folderSuffixes = suffixes, large }: Props) {
+  const { limits } = useService();
+  const [hovering, setHovering] = useState(false);
+  const [problem, setProblem] = useState<string>();
+  const chosen = files.filter((file) => file !== undefined);
+
+  function take(offered: File[]) {
+    const found =
+      offered.length === 0 || offered.length > most
+        ? `That gave ${formatCount(offered.length, "usable file")}. Choose ${most > 1 ? `1 to ${most}` : "one"}.`
+        : offered.map((file) => objection(file, limits.upload_bytes, suffixes)).find(Boolean);
+    setProblem(found);
+    if (!found) onFiles(offered);
+  }
+
+  async function drop(event: DragEvent) {
+    event.preventDefault();
+    setHovering(false);
+    const wanted = (file: File) => !folderSuffixes || hasSuffix(file, folderSuffixes);
+    if (event.dataTransfer) take(await droppedFiles(event.dataTransfer, wanted));
+  }
+
+  return (
+    <div class="drop-field">
+      <label class={large ? "drop large" : "drop"} data-hovering={hovering} data-filled={chosen.length > 0}>
+        <input
+          type="file"
+          aria-label={label}
+          title=""
+          accept={suffixes?.join()}
+          multiple={most > 1}
+          onChange={({ currentTarget: input }) => {
+            if (input.files?.length) take([...input.files]);
+            input.value = ""; // or choosing the same file again, after mending it, would go unnoticed
+          }}
+          onDragEnter={() => setHovering(true)}
+          onDragLeave={() => setHovering(false)}
+          onDrop={drop}
+        />
+        {chosen.length ? <FileCheck2 /> : <FileUp />}
+        <span aria-live="polite">
+          <b>{label}</b>
+          {chosen.length ? <Chosen files={chosen} /> : <small>{hint}</small>}
+        </span>
+      </label>
+      {problem && <Notice tone="error">{problem}</Notice>}
+    </div>
+  );
+}
+
+function Chosen({ files }: { files: File[] }) {
+  const bytes = files.reduce((sum, file) => sum + file.size, 0);
+  return (
+    <small>
+      <span class="chosen">{files.length > 1 ? formatCount(files.length, "file") : files[0].name}</span>
+      {` · ${formatBytes(bytes)}`}
+    </small>
+  );
+}

@@ -1,0 +1,37 @@
+import { formatBytes } from "../text";
+
+export function hasSuffix({ name }: File, suffixes: string[]): boolean {
+  return suffixes.some((suffix) => name.toLowerCase().endsWith(suffix));
+}
+
+/** Why the service would refuse a file, told before it is sent. */
+export function objection(file: File, limitBytes: number, suffixes?: string[]): string | undefined {
+  if (suffixes && !hasSuffix(file, suffixes)) {
+    return `${file.name} cannot be used here. Save it as one of ${suffixes.join(" ")}.`;
+  }
+  if (file.size > limitBytes) {
+    return `${file.name} is ${formatBytes(file.size)}; the limit is ${formatBytes(limitBytes)}. Reduce it and try again.`;
+  }
+}
+
+/** What was dropped. A folder stands for the files in it that `wanted` accepts. */
+export async function droppedFiles(transfer: DataTransfer, wanted: (file: File) => boolean): Promise<File[]> {
+  const groups = [...transfer.items].map((item) => {
+    const entry = item.webkitGetAsEntry();
+    if (!entry?.isDirectory) return item.getAsFile() ?? [];
+    return filesIn(entry as FileSystemDirectoryEntry).then((files) =>
+      files.filter((file) => !file.name.startsWith(".") && wanted(file)),
+    );
+  });
+  return (await Promise.all(groups)).flat();
+}
+
+async function filesIn(folder: FileSystemDirectoryEntry): Promise<File[]> {
+  const reader = folder.createReader();
+  const next = () => new Promise<FileSystemEntry[]>((resolve, reject) => reader.readEntries(resolve, reject));
+  const entries: FileSystemEntry[] = [];
+  for (let some = await next(); some.length; some = await next()) entries.push(...some); // 100 at a time
+  const files = entries.filter((entry): entry is FileSystemFileEntry => entry.isFile);
+  files.sort((first, second) => first.name.localeCompare(second.name));
+  return Promise.all(files.map((entry) => new Promise<File>((resolve, reject) => entry.file(resolve, reject))));
+}
