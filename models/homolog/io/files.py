@@ -90,7 +90,7 @@ def read_text(file: File) -> str:
     from bs4.dammit import UnicodeDammit
 
     if not file.data:
-        raise InputError(f"{file.name} is empty. Copy or export it again.")
+        return ""
     text = UnicodeDammit(file.data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
     if "\0" in text:
         raise InputError(f"{file.name} is not a text file. Save it as UTF-8 text, or give it the right suffix.")

@@ -134,8 +134,10 @@ def _read_tps(file: File) -> _Listed:
         if not equals and dimension:
             if len(points) == expected:
                 raise InputError(f"{where}: there are more rows than the {expected} that the file announces.")
-            row = cells.split_line(line, cells.find_separator([line]))
-            points.append(_MISSING[:dimension] if all(map(cells.is_missing, row)) else _position(where, row, dimension))
+            if all(map(cells.is_missing, line.replace(",", " ").split())):
+                points.append(_MISSING[:dimension])
+            else:
+                points.append(_position(where, cells.split_line(line, cells.find_separator([line])), dimension))
         elif key in ("LM", "LM3", "POINTS"):
             if dimension and key != "POINTS":
                 raise InputError(

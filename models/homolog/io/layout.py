@@ -51,7 +51,7 @@ class Layout:
         separator = cells.find_separator(sample)
         rows = [row_cells(line, separator) for line in sample]
         rows = [row for row in rows if any(map(cells.is_number, row))] or rows
-        width = Counter(map(len, reversed(rows))).most_common(1)[0][0]
+        width = Counter(map(len, reversed(rows))).most_common(1)[0][0] or 1
         return cls(separator, width, numeric_columns([row for row in rows if len(row) == width]))
 
     def is_comment(self, line: str) -> bool:

@@ -12,6 +12,7 @@ from numpy.lib import format as npy
 from homolog.arrays import Array
 from homolog.errors import InputError
 from homolog.io.files import File, cut_short
+from homolog.limits import MAX_FILE_BYTES, check_limit
 
 
 def read_npy(file: File) -> Array:
@@ -22,6 +23,7 @@ def read_npy(file: File) -> Array:
         shape, by_column, dtype = read_header(stream)
         if dtype.hasobject:
             raise InputError(f"{file.name} holds Python objects, which are unsafe to load. Save an array of numbers.")
+        check_limit(file.name, math.prod(shape) * dtype.itemsize, MAX_FILE_BYTES, "bytes of values")
         if stream.tell() + math.prod(shape) * dtype.itemsize > len(file.data):
             raise cut_short(file.name, f"{math.prod(shape):,} values")
         if min(shape, default=0) < 0 or not dtype.itemsize:

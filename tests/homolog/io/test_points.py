@@ -1,0 +1,137 @@
+import json
+import random
+
+import numpy as np
+import pytest
+
+from homolog.errors import InputError
+from tests.homolog.io.samples import LABELS, POINTS, npy, read, rows
+
+PLAIN, LABELLED = rows("{},{},{}"), "label,x,y,z\n" + rows("{label},{},{},{}")
+NUMBERED = tuple("123456")
+
+
+@pytest.mark.parametrize("seed", range(300))
+def test_a_table_reads_the_same_however_it_is_saved(seed):
+    choose = random.Random(seed).choice
+    points = np.random.default_rng(seed).normal(0, choose([0.1, 50, 5000]), (6, choose([2, 3]))).round(4)
+    separator = choose([",", ", ", ";", "\t", " ", "   "])
+    mark = choose(".,") if "," not in separator else "."
+    quote = choose(["", '"'])
+    table = [[choose(["{:.4f}", "{:.10e}"]).format(value).replace(".", mark) for value in point] for point in points]
+    names, labels = list(choose(["xyz", "XYZ"]))[: points.shape[1]], choose([None, LABELS])
+    if labels:
+        place = choose([0, len(names)])
+        for row, label in zip([names, *table], ["name", *labels], strict=True):
+            row.insert(place, quote + label + quote)
+    title = "Skull" if labels and separator.isspace() else "Specimen 12 of 30"  # or it would be a row with a typo
+    lines = choose([[], [title], ["# exported today"]]) + choose([[], [separator.join(names)]])
+    lines += [separator.join(row) + choose(["", "", "\n", "\n" + separator * 2]) for row in table]
+    text = "\n".join(lines).replace("\n", choose(["\n", "\r\n", "\r"])) + choose(["", "\n", "\n\n"])
+    found = read(
+        "a" + choose([".csv", ".tsv", ".txt"]), text.encode(choose(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
+    )
+    assert found.points.tolist() == points.tolist()
+    assert found.labels == labels
+
+
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        ("z,y,x\n" + rows("{2},{1},{0}"), None),
+        ("Position X (mm);Position Y (mm);Position Z (mm)\n" + rows("{};{};{}"), None),
+        ("x,y,z\nmm,mm,mm\n" + PLAIN, None),
+        ("# x y z\n" + PLAIN, None),
+        ("6\n" + rows("{} {} {}"), None),
+        ("sep=;\n" + rows("{};{};{}").replace(".", ","), None),
+        (rows('"{}";"{}";"{}"').replace(".", ",").replace(";", ","), None),
+        (PLAIN.replace("-", "−"), None),
+        (rows("({}, {}, {})"), None),
+        (rows("{},{},{},"), None),
+        (rows("{} {} {} # remark 1"), None),
+        (rows("{} {} {} 0.5 0.5 0.7"), None),
+        ("```csv\n" + PLAIN + "```\n", None),
+        ("x,y,z,remark\n" + rows("{},{},{},checked"), None),
+        ("id,x,y,z,remark\n" + rows("{n},{},{},{},checked"), NUMBERED),
+        (rows("{n},{},{},{}"), NUMBERED),
+        (",0,1,2\n" + rows("{n},{},{},{}"), NUMBERED),
+        ('"x" "y" "z"\n' + rows('"{n}" {} {} {}'), NUMBERED),
+        (rows("#{n},{},{},{}"), tuple(f"#{n}" for n in NUMBERED)),
+        (LABELLED + "Total,7.5,11.5,11.75\n", LABELS),
+        (LABELLED.replace("left orbit", '"left\norbit"'), LABELS),
+        (LABELLED.replace("nasion", '"a, ""b"""'), ('a, "b"', *LABELS[1:])),
+        (LABELLED.replace("nasion", "'=1+1"), ("=1+1", *LABELS[1:])),
+        (LABELLED.replace("ear", "mean"), (*LABELS[:5], "mean")),
+    ],
+)
+def test_particular_ways_of_saving_a_table(text, labels):
+    found = read("a.csv", text)
+    assert found.points.tolist() == POINTS.tolist()
+    assert found.labels == labels
+
+
+def test_thousands_are_told_from_decimals_by_the_other_cells():
+    assert read("a.csv", "1.234,5;2.000\n0,5;3\n7;8").points.tolist() == [[1234.5, 2000], [0.5, 3], [7, 8]]
+    assert read("a.tsv", "1,234.5\t2,000\n0.5\t3\n7\t8").points.tolist() == [[1234.5, 2000], [0.5, 3], [7, 8]]
+
+
+@pytest.mark.parametrize(
+    "tree",
+    [
+        [{"name": label, "X": x, "Y": y, "Z": z} for label, (x, y, z) in zip(LABELS, POINTS.tolist(), strict=True)],
+        [{"label": label, "position": point} for label, point in zip(LABELS, POINTS.tolist(), strict=True)],
+        {"points": POINTS.tolist(), "labels": LABELS},
+        {"points": POINTS.astype(str).tolist(), "labels": LABELS},
+        dict(zip(LABELS, POINTS.tolist(), strict=True)),
+        dict(zip("xyz", POINTS.T.tolist(), strict=True)) | {"label": LABELS},
+    ],
+)
+def test_json(tree):
+    found = read("a.json", json.dumps(tree))
+    assert found.points.tolist() == POINTS.tolist()
+    assert found.labels == LABELS
+
+
+@pytest.mark.parametrize(
+    "array",
+    [POINTS, np.asfortranarray(POINTS, ">f4"), POINTS[:, None], np.rec.fromarrays(POINTS.T, names="x,y,z")],
+)
+def test_npy(array):
+    assert read("a.npy", npy(array)).points.tolist() == POINTS.tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "cause"),
+    [
+        ("a.csv", LABELLED.replace("1.25", "l.25"), "line 3: 'l.25' is not a number"),
+        ("a.csv", LABELLED.replace("0.0", "zero", 1), "line 2: 'zero' is not a number"),
+        ("a.csv", PLAIN.replace("0.0", "zero", 1), "line 1: 'zero' is not a number"),
+        ("a.csv", PLAIN.replace("1.25", "1_25"), "line 2: '1_25' is not a number"),
+        ("a.csv", PLAIN.replace("1.25", "NaN"), "line 2: 'NaN' is not a number"),
+        ("a.csv", PLAIN.replace(",9.5", ""), "line 6: a number is missing"),
+        ("a.csv", PLAIN.replace("1.25", "1,25"), "line 2: there are 4 columns"),
+        ("a.csv", LABELLED.replace("nasion", '"a\nb"').replace("1.25", "?"), "line 4"),
+        ("a.csv", "x,y,z\n" + PLAIN.replace(".", ","), "decimal commas"),
+        ("a.csv", 'x,y\n"1,234",5\n6,7\n8,9\n', "line 2: '1,234' may have decimals or thousands"),
+        ("a.csv", "id,x\n" + rows("{n},{}"), "two or three columns"),
+        ("a.csv", rows("{},{},{},0.5"), "4 columns of numbers"),
+        ("a.csv", "x,y,z\n", "two or three columns"),
+        ("a.csv", ",,\n,,\n", "has no rows"),
+        ("a.csv", npy(), "not a text file"),
+        ("a.pts", "7\n" + PLAIN, "announces 7 points"),
+        ("a.json", "[[1, 2], [3, 4]", "not valid JSON"),
+        ("a.json", '[[1, 2], [3, "four"]]', "point 2"),
+        ("a.json", "[[1, 2], [3, true]]", "point 2"),
+        ("a.json", "[[1, 2], [3, 4, 5]]", "point 2"),
+        ("a.json", '[{"x": null, "y": 1, "z": 2}, {"x": 0, "y": 1, "z": 2}]', "point 1"),
+        ("a.json", '{"points": [[1, 2]], "labels": ["\\ud800"]}', "not valid JSON"),
+        ("a.json", "[" * 100_000, "not valid JSON"),
+        ("a.npy", npy(POINTS.T), "Transpose"),
+        ("a.npy", npy()[:-1], "cut short"),
+        ("a.npy", npy(POINTS.astype(object)), "unsafe"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 25 else "",
+)
+def test_a_faulty_or_ambiguous_file_gets_its_name_and_the_cause(name, data, cause):
+    with pytest.raises(InputError, match=f"^{name}.*{cause}"):
+        read(name, data)
