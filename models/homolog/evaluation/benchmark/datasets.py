@@ -207,8 +207,8 @@ def _pixels(path: Path) -> Array:
         return np.asarray(photo.convert("RGB"))
 
 
-def photos(folder: Path, scenes: tuple[str, ...], turn: bool = False) -> Listing:
-    """Each scene's pairs.json gives a homography H, or cameras K_a, K_b, R and t."""
+def photos(folder: Path, beside: tuple[str, ...] = (), turn: bool = False) -> Listing:
+    """The folder's scene and those named beside it. A pairs.json gives H, or the cameras K_a, K_b, R and t."""
 
     def read(scene: Path, pair: dict[str, Any]) -> Problem:
         if "H" in pair:
@@ -218,7 +218,7 @@ def photos(folder: Path, scenes: tuple[str, ...], turn: bool = False) -> Listing
         return ImageProblem(_pixels(scene / pair["a"]), _pixels(scene / pair["b"]), metric, turn)
 
     return {
-        f"{scene}: {pair['a']} → {pair['b']}": partial(read, folder / scene, pair)
-        for scene in scenes
-        for pair in read_json(load_file(folder / scene / "pairs.json"))
+        f"{scene.name}: {pair['a']} → {pair['b']}": partial(read, scene, pair)
+        for scene in (folder, *map(folder.with_name, beside))
+        for pair in read_json(load_file(scene / "pairs.json"))
     }

@@ -20,6 +20,7 @@ from homolog.evaluation.benchmark.scrambling import saved_in
 from homolog.evaluation.benchmark.tables import Row
 from homolog.evaluation.benchmark.timing import command_cost, seconds
 from homolog.io.files import File
+from homolog.options import Kind
 from homolog.pipeline import match, warm_up
 from homolog.results import Result
 from homolog.workflows.batch import match_batch
@@ -32,22 +33,23 @@ _SEEDS = count()  # no two timed pairs may be the same, or the second would reus
 
 
 class Case(NamedTuple):
+    kind: Kind
     name: str
     problem: Callable[[], Problem]
     options: dict[str, Any] = {}  # noqa: RUF012
 
 
 def _meshes(vertices: int) -> Case:
-    return Case(f"meshes, {vertices:,} vertices", partial(generated.meshes, vertices))
+    return Case("meshes", f"meshes, {vertices:,} vertices", partial(generated.meshes, vertices))
 
 
 def _points(number: int) -> Case:
-    return Case(f"{number:,} points", partial(generated.points, number))
+    return Case("points", f"{number:,} points", partial(generated.points, number))
 
 
 def _images(megapixels: int, **options: int) -> Case:
     name = "".join([f"images, {megapixels} megapixels", *(f", {value:,} {key}" for key, value in options.items())])
-    return Case(name, partial(generated.images, megapixels), options)
+    return Case("images", name, partial(generated.images, megapixels), options)
 
 
 SMALL = (_meshes(USUAL_VERTICES), _points(30), _points(1000), _images(2))
@@ -60,8 +62,8 @@ def _command_columns(repeats: int, *words: object) -> Row:
 
 
 def time_matching(cases: Sequence[Case], folder: Path, repeats: int) -> Iterator[Row]:
-    warm_up()
     for case in cases:
+        warm_up([case.kind])
         problem, elapsed = case.problem(), []
         for _ in range(repeats):
             posed = problem.pose(np.random.default_rng(next(_SEEDS)))
@@ -88,18 +90,18 @@ def large(folder: Path, repeats: int) -> Iterator[Row]:
     return time_matching(LARGE, folder, 1)
 
 
-def _fresh_pair(folder: Path, vertices: int = USUAL_VERTICES) -> list[Path]:
+def _fresh_pair(folder: Path) -> list[Path]:
     seed = next(_SEEDS)
-    return saved_in(folder, *(File(f"{seed}-{name}", data) for name, data in generated.mesh_files(vertices, seed)))
+    return saved_in(
+        folder, *(File(f"{seed}-{name}", data) for name, data in generated.mesh_files(USUAL_VERTICES, seed))
+    )
 
 
-def _further_target(folder: Path, run_batch: Callable[[Path, list[Path], Path], float]) -> float:
-    """What a batch costs beyond one of a single target, for each target more."""
-    elapsed = []
-    for size in (1, 1 + BATCH_TARGETS):
-        template = _fresh_pair(folder)[0]
-        elapsed.append(run_batch(template, [_fresh_pair(folder)[1] for _ in range(size)], template.with_suffix("")))
-    return (elapsed[1] - elapsed[0]) / BATCH_TARGETS
+def _further_target(folder: Path, run_batch: Callable[[Path, list[Path], Path], object]) -> float:
+    """The time from one saved result of a batch to the next."""
+    template = _fresh_pair(folder)[0]
+    run_batch(template, [_fresh_pair(folder)[1] for _ in range(BATCH_TARGETS)], out := template.with_suffix(""))
+    return float(np.median(np.diff(sorted(path.stat().st_mtime for path in out.rglob("*.npz")))))
 
 
 def reuse(folder: Path, repeats: int) -> Iterator[Row]:
@@ -118,20 +120,18 @@ def reuse(folder: Path, repeats: int) -> Iterator[Row]:
     paths_taken = {
         "a fresh pair, in Python": median(fresh),
         f"the same pair with {PINS} pins, in Python": median(pinned),
-        "each further target of `match_batch`": _further_target(
-            folder, lambda template, targets, out: seconds(lambda: match_batch(template, targets, out))
-        ),
+        "each further target of `match_batch`": _further_target(folder, match_batch),
         "each further target of `homolog batch`": _further_target(
-            folder, lambda template, targets, out: command_cost("batch", template, *targets, "-o", out).seconds
+            folder, lambda template, targets, out: command_cost("batch", template, *targets, "-o", out)
         ),
     }
+    title, usual = f"Reusing prepared shapes, at {USUAL_VERTICES:,} vertices", median(fresh)
     for path, elapsed in paths_taken.items():
-        title = f"Reusing prepared shapes, at {USUAL_VERTICES:,} vertices"
         yield {
             "table": title,
             "matched and saved": path,
             "seconds": elapsed,
-            "of a fresh pair": elapsed / median(fresh),
+            "of a fresh pair": elapsed / usual,
         }
 
 

@@ -46,7 +46,7 @@ class Suite(NamedTuple):
         raise InputError(f"{folder / self.place} holds no pair of shapes. See docs/benchmarks.md for the layout.")
 
 
-_pose = partial(datasets.photos, scenes=("strecha_fountain", "strecha_castle", "sacre_coeur"))
+_pose = partial(datasets.photos, beside=("strecha_castle", "sacre_coeur"))
 _bent = partial(datasets.fish, settings=("def_3", "def_4", "def_5"))
 _cluttered = partial(datasets.fish, settings=("outlier_3", "outlier_4", "occlusion_4", "occlusion_5"))
 _PASCAL = "points/pf_pascal_test299.json"
@@ -70,9 +70,9 @@ SUITES = {
     "house": Suite("points", "points/cmu_house.npy", datasets.house, EXACT, "Procrustes", 560),
     "fish-bent": Suite("points", "points/fish.npz", _bent, EXACT, "Procrustes", 100),
     "fish-cluttered": Suite("points", "points/fish.npz", _cluttered, EXACT, "Procrustes", 100),
-    "pose": Suite("images", "images", _pose, POSE, "AdaLAM", 140),
-    "pose-turned": Suite("images", "images", partial(_pose, turn=True), POSE, "AdaLAM", 140),
-    "homography": Suite("images", "images", partial(datasets.photos, scenes=("oxford",)), CORNERS, "AdaLAM"),
+    "pose": Suite("images", "images/strecha_fountain", _pose, POSE, "AdaLAM", 140),
+    "pose-turned": Suite("images", "images/strecha_fountain", partial(_pose, turn=True), POSE, "AdaLAM", 140),
+    "homography": Suite("images", "images/oxford", datasets.photos, CORNERS, "AdaLAM"),
 }
 OWN_FOLDER = Suite("meshes", ".", datasets.with_corres, GEODESIC, "pyfmaps")
 
