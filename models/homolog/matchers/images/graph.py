@@ -110,10 +110,14 @@ def agreeing(seeds: Matches, others: Matches, count: int) -> Tensor:
     return best(-(linear.mT @ linear).flatten(-2), products, count)
 
 
+def seed_count(keypoints: int) -> int:
+    return max(FEWEST_SEEDS, keypoints // KEYPOINTS_PER_SEED)
+
+
 @torch.no_grad()
 def choose_seeds(points: Tensor, scores: Tensor) -> Tensor:
     """(B, K) keypoints with high scores, spread by non-maximum suppression."""
-    count = max(FEWEST_SEEDS, points.shape[1] // KEYPOINTS_PER_SEED)
+    count = seed_count(points.shape[1])
     contenders = scores.argsort(dim=1, descending=True, stable=True)[:, : CONTENDERS_PER_SEED * count]
     places = take(points, contenders)
     rivals = nearest(places, places, SUPPRESSION_RIVALS)
