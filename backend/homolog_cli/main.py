@@ -6,7 +6,6 @@ import argparse
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 
 import homolog
 from homolog.errors import HomologError, OptionError
@@ -21,8 +20,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"homolog {homolog.__version__}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for command in COMMANDS:
-        if find_spec(f"homolog_cli.{command}"):
-            import_module(f"homolog_cli.{command}").add_parser(subparsers)
+        import_module(f"homolog_cli.{command}").add_parser(subparsers)
     return parser
 
 

@@ -15,7 +15,7 @@ def add_match_options(parser: ArgumentParser, kinds: Collection[Kind] = KINDS) -
     group = parser.add_argument_group("matching")
     for option in fields(Options):
         applies_to = option.metadata["kinds"]
-        if option.name == "pins" or not set(applies_to) & set(kinds):
+        if option.name == "pins" or (option.name == "kind" and len(kinds) == 1) or not set(applies_to) & set(kinds):
             continue
         how: dict[str, Any] = {"type": type(option.default), "metavar": "N"}
         if choices := option_choices(option.name):

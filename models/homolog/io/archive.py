@@ -13,7 +13,7 @@ import numpy as np
 
 from homolog.arrays import Array
 from homolog.errors import InputError
-from homolog.io.files import AnyPath, File, load_file
+from homolog.io.files import AnyPath, File, check_version, load_file
 from homolog.io.npy import read_npy
 from homolog.io.provenance import provenance
 from homolog.limits import MAX_RESULT_BYTES, check_limit
@@ -78,11 +78,7 @@ def read_result(file: File) -> Result:
             def array(member: str) -> Array:
                 return read_npy(File(file.name, archive.read(member)))
 
-            if (version := array("format_version.npy").item()) > FORMAT_VERSION:
-                raise InputError(
-                    f"{file.name} has format version {version}, and this homolog reads up to {FORMAT_VERSION}. "
-                    "Upgrade homolog."
-                )
+            check_version(file.name, array("format_version.npy").item(), FORMAT_VERSION)
             arrays = {member.removesuffix(".npy"): array(member) for member in archive.namelist()}
         meta = json.loads(arrays["meta"].item())
         return _joined(_RESULT_TYPES[meta["kind"]], "", arrays, meta["result"])

@@ -107,5 +107,12 @@ def read_json(file: File) -> Any:
         raise InputError(f"{file.name} is not valid JSON: {error}. Save it again.") from error
 
 
+def check_version(name: str, version: int, newest: int) -> None:
+    if version > newest:
+        raise InputError(
+            f"{name} has format version {version}, and this homolog reads up to {newest}. Upgrade homolog."
+        )
+
+
 def cut_short(name: str, what: str) -> InputError:
     return InputError(f"{name} is cut short: it ends before the last of its {what}. Copy or export it again.")

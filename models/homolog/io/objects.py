@@ -73,6 +73,11 @@ def _is_picture(array: Array) -> bool:
     return has_channels and min(array.shape[:2]) >= SMALLEST_IMAGE_SIDE_PIXELS and array.dtype.kind in "iuf"
 
 
+def _has_rows(item: Any) -> bool:
+    first = next(iter(item), None) if np.iterable(item) else None
+    return bool(np.iterable(first)) and not isinstance(first, str)
+
+
 def _open3d(name: str, item: Any) -> Input:
     item = item.to_legacy() if hasattr(item, "to_legacy") else item
     if hasattr(item, "triangles"):
@@ -107,7 +112,7 @@ def _converted(name: str, item: Any) -> Input:
         visual = getattr(item, "visual", None)
         colors = visual.vertex_colors if visual is not None and visual.kind == "vertex" else None
         return _mesh(name, item.vertices, getattr(item, "faces", NO_FACES), colors)
-    if isinstance(item, tuple | list) and len(item) == 2 and np.ndim(item[0]) == 2:
+    if isinstance(item, tuple | list) and len(item) == 2 and _has_rows(item[0]):
         return _mesh(name, *item)
     if not isinstance(item, list | tuple) and not hasattr(item, "__array__"):
         raise InputError(f"{name} is a {type(item).__name__}. Give a path, an array, a mesh, an image or Keypoints.")

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -52,7 +53,14 @@ class Table:
         return tuple(map(cells.original_text, texts) if "'" in "".join(texts) else texts)
 
     def numeric_columns(self) -> list[int]:
-        return [column for column in numeric_columns(self.sample) if column < self.numbers.shape[1]]
+        """Judged by the first rows, unless a column has no values there."""
+        early = numeric_columns(self.sample)
+        return [
+            place
+            for place, column in enumerate(self.numbers.T)
+            if place in early
+            or (all(cells.is_missing(row[place]) for row in self.sample) and np.isfinite(column).any())
+        ]
 
     def require_numbers(self, columns: Sequence[int], allow_missing: bool = False) -> Floats:
         """Those columns. With `allow_missing`, a row in which all of them are marked as missing is NaN."""
@@ -161,7 +169,7 @@ def read_table(file: File, width: int | None = None, row_count: int | None = Non
     is_counted = len(lines) - 1 == row_count and all(lines)
     if not is_counted and (_EMPTY_LINE.search(text) or not (lines[0].strip(_FILLERS) and lines[-1].strip(_FILLERS))):
         lines, numbers = _kept(lines, numbers, [bool(line.strip(_FILLERS)) for line in lines])
-    head = [line for line in lines[:SAMPLE_LINES] if line.strip(_FILLERS)]
+    head = list(islice((line for line in lines if line.strip(_FILLERS)), SAMPLE_LINES))
     no_rows = InputError(f"{name} has no rows. Check that it is the right file.")
     if not head:
         raise no_rows

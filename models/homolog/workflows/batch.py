@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple
 from homolog.errors import HomologError, InputError, OptionError, WeightsError
 from homolog.inputs import Mesh
 from homolog.io.archive import load
-from homolog.io.files import AnyPath, load_file, read_json, save_file, suffix_of, unique_stem
+from homolog.io.files import AnyPath, check_version, load_file, read_json, save_file, suffix_of, unique_stem
 from homolog.io.landmarks import Landmarks, load_landmarks
 from homolog.io.reading import SUFFIXES, read_mesh
 from homolog.limits import MAX_BATCH_TARGETS, check_limit
@@ -49,15 +50,24 @@ def _target_paths(template: Path, targets: AnyPath | Iterable[AnyPath]) -> list[
     return list(dict.fromkeys(paths))
 
 
+def _specimen_names(paths: list[Path]) -> list[str]:
+    """Their file names, with their folders in front if some would otherwise be alike."""
+    if len({path.name.casefold() for path in paths}) == len(paths):
+        return [path.name for path in paths]
+    places = [path.parent.resolve() / path.name for path in paths]
+    root = os.path.commonpath([place.parent for place in places])
+    return ["-".join(place.relative_to(root).parts) for place in places]
+
+
 def _claim(folder: Path, template: Mesh, options: dict[str, Any]) -> None:
     """Start a batch in the folder, or check that it holds this one. Other files are never written over."""
     record = {"format_version": FORMAT_VERSION, "template": template.sha256, "options": options}
     if (folder / RECORD).exists():
-        if read_json(load_file(folder / RECORD)) != record:
-            raise InputError(
-                f"{folder} holds a batch with another template, other options or another format version. "
-                "Choose a new folder."
-            )
+        found = read_json(load_file(folder / RECORD))
+        if isinstance(found, dict) and isinstance(version := found.get("format_version"), int):
+            check_version(str(folder), version, FORMAT_VERSION)
+        if found != record:
+            raise InputError(f"{folder} holds a batch with another template or other options. Choose a new folder.")
     elif folder.exists() and any(not path.name.startswith(".") for path in folder.iterdir()):
         raise InputError(f"{folder} already holds other files. Choose a new or empty folder.")
     else:
@@ -104,9 +114,9 @@ def match_batch(
 
     def outcomes() -> Iterator[Outcome]:
         taken: set[str] = set()
-        for number, path in enumerate(paths):
-            progress(path.name, number / len(paths))
-            saved = folder / "results" / f"{unique_stem(path.name, taken)}.npz"
+        for number, (path, name) in enumerate(zip(paths, _specimen_names(paths), strict=True)):
+            progress(name, number / len(paths))
+            saved = folder / "results" / f"{unique_stem(name, taken)}.npz"
             result, resumed, error = None, False, ""
             try:
                 result, resumed = _result(mesh, path, saved, options)
@@ -115,7 +125,7 @@ def match_batch(
             except Exception as failure:
                 error = str(failure) if isinstance(failure, HomologError) else f"{path.name} failed: {failure!r}"
             specimens.append(Specimen(path, None if result is None else result.quality, error, resumed))
-            yield Outcome(path.name, result, error)
+            yield Outcome(name, result, error)
 
     for name, data in bundle_files(landmarks, outcomes()):
         save_file(folder / name, data)
