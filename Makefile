@@ -4,15 +4,16 @@ PYTHON ?= python3
 VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
+NODE_PACKAGES := libatomic1
 OPEN3D_PACKAGES := libegl1 libgl1 libgomp1 libusb-1.0-0 libx11-6
 VENV_PACKAGE = $(shell $(PYTHON) -c 'import ensurepip' 2>/dev/null || echo python3-venv)
 BROWSER_PACKAGE = $(shell command -v chromium >/dev/null || echo chromium)
 COMPOSE = $(shell docker compose version >/dev/null 2>&1 && echo docker compose || echo docker-compose)
 COMPOSE_PACKAGE = $(filter docker-compose,$(COMPOSE))
-PAGE_SOURCES := $(shell find frontend -name node_modules -prune -o -type f -print)
+PAGE_SOURCES := $(shell find frontend -name node_modules -prune -o -type f ! -name schema.d.ts -print)
 INSTALL := $(VENV)/bin/pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: serve test check install-check
+.PHONY: serve test check
 
 serve: $(VENV)/installed
 	$(VENV)/bin/homolog serve $(ARGS)
@@ -29,12 +30,8 @@ check: $(VENV)/installed-dev
 	cd frontend && npm run check && npm test
 	HOMOLOG_WORKER_TOKEN=check HOMOLOG_BROKER_PASSWORD=check $(COMPOSE) --profile gpu config --quiet
 
-# Installs the last commit outside the checkout, from a wheel and from git, and runs a job with each.
-install-check: $(VENV)/installed-dev
-	$(VENV)/bin/python scripts/install_check.py
-
 $(VENV)/pyvenv.cfg:
-	scripts/system-packages.sh $(OPEN3D_PACKAGES) $(VENV_PACKAGE)
+	scripts/system-packages.sh $(NODE_PACKAGES) $(OPEN3D_PACKAGES) $(VENV_PACKAGE)
 	$(PYTHON) -m venv $(VENV)
 
 # Installing also builds the page.

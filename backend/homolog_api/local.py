@@ -116,6 +116,9 @@ class LocalService(Command):
         files = {"source": source, "target": target}
         return self.post("/jobs", files=files, data={"options": json.dumps(options)})
 
+    def rerun(self, job: Json, **options: Any) -> Json:
+        return self.post(f"/jobs/{job['id']}/rerun", json={"options": options})
+
     def submit_batch(self, template: File, landmarks: File, targets: Iterable[File]) -> Json:
         files = [("template", template), ("landmarks", landmarks), *(("targets", target) for target in targets)]
         return self.post("/batches", files=files)

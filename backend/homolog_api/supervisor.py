@@ -109,8 +109,9 @@ def serve(settings: Settings) -> None:
         command = [*_python("homolog_api"), str(listener.fileno())]
         keep(Part("API", command, environment(settings), [listener.fileno(), lock.fileno()]), STOP_SECONDS)
         url = _url(WILDCARDS.get(settings.host, settings.host), port)
-        share = max(1, loky.cpu_count() // settings.workers) if settings.workers > 1 else None
-        worker = WorkerSettings.load(api_url=url, broker_url=broker_url, worker_token=worker_token, threads=share)
+        worker = WorkerSettings.load(api_url=url, broker_url=broker_url, worker_token=worker_token)
+        if worker.threads is None and settings.workers > 1:
+            worker.threads = max(1, loky.cpu_count() // settings.workers)
         for _ in range(settings.workers):
             keep(Part("worker", _python("homolog_worker"), environment(worker)))
 

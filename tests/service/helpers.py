@@ -9,10 +9,14 @@ from contextlib import closing
 import httpx
 import numpy as np
 import psutil
+import safetensors.numpy
 
 import homolog
+from homolog.evaluation.benchmark import generated
+from homolog.io.archive import read_result
 from homolog.io.exports import export
 from homolog.io.files import File
+from homolog.io.ply import write_ply
 from homolog_api.local import PATIENCE_SECONDS, until
 
 POINTS = 30
@@ -104,3 +108,26 @@ def reply_to_headers(service, path, length, **headers):
 
 def events(reply):
     return (json.loads(line.removeprefix("data:")) for line in reply.iter_lines() if line.startswith("data:"))
+
+
+def mesh_pair(seed=0):
+    """Vertex i of the source is vertex i of the target. The source has colours."""
+    problem = generated.meshes(1500)
+    colors = np.random.default_rng(0).integers(256, size=problem.source.points.shape, dtype=np.uint8)
+    moved = problem.target.points * 10 + seed
+    return (
+        File("source.ply", write_ply(problem.source.points, problem.source.faces, colors)),
+        File("target.ply", write_ply(moved, problem.target.faces)),
+    )
+
+
+def image_pair():
+    return generated.files(generated.images(0.2), 0)
+
+
+def result_of(service, job):
+    return read_result(File("result.npz", service.download(service.finish(job))))
+
+
+def view_of(service, job):
+    return safetensors.numpy.load(service.client.get(f"/jobs/{job['id']}/view").raise_for_status().content)

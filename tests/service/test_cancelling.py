@@ -35,7 +35,7 @@ def test_cancelling_kills_a_job_that_reports_nothing(gate, start_service):
     assert "cancelled" in refusal(service.client.get(f"/jobs/{running['id']}/result"), 409, "not_ready")
 
     gate.touch()
-    service.finish(service.post(f"/jobs/{running['id']}/rerun", json={}))
+    service.finish(service.rerun(running))
 
 
 def test_cancelling_a_finished_job_keeps_its_result(service):
@@ -60,12 +60,12 @@ def test_deleting_removes_the_files_that_no_other_job_needs(service):
     before = stored_files(service)
     first = service.finish(service.submit(*point_pair()))
     score = service.finish(service.post(f"/jobs/{first['id']}/scores"))
-    second = service.finish(service.post(f"/jobs/{first['id']}/rerun", json={}))
+    second = service.finish(service.rerun(first))
     service.client.delete(f"/jobs/{first['id']}").raise_for_status()
     refusal(service.client.get(f"/jobs/{score['id']}"), 404, "not_found")
     assert len(stored_files(service) - before) == 3  # two inputs, and the second result
 
-    third = service.finish(service.post(f"/jobs/{second['id']}/rerun", json={}))
+    third = service.finish(service.rerun(second))
     for job in (second, third):
         service.client.delete(f"/jobs/{job['id']}").raise_for_status()
     assert stored_files(service) - before == set()

@@ -63,7 +63,7 @@ def test_a_disk_that_runs_low_gives_a_clear_error_and_damages_nothing(gate, cram
     assert len(list(filler.with_name("files").iterdir())) == 5  # four inputs, and one result
     assert cramped.download(done) == library_result(*point_pair())
     filler.unlink()
-    cramped.finish(cramped.post(f"/jobs/{running['id']}/rerun", json={}))
+    cramped.finish(cramped.rerun(running))
 
 
 def test_a_disk_without_one_free_byte_loses_no_job_and_lets_one_be_deleted(gate, cramped):

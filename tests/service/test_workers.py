@@ -6,10 +6,19 @@ import psutil
 import pytest
 import torch
 
-from homolog.io.archive import read_result
-from homolog.io.files import File
 from homolog_api.local import until
-from tests.service.helpers import SECRET, exit_status, failure, hold, library_result, point_pair, refusal, state
+from tests.service.helpers import (
+    POINTS,
+    SECRET,
+    exit_status,
+    failure,
+    hold,
+    library_result,
+    point_pair,
+    refusal,
+    result_of,
+    state,
+)
 
 
 @pytest.fixture
@@ -103,7 +112,6 @@ def test_a_worker_loads_its_models_before_it_counts_as_ready(start_service):
 def test_a_job_runs_on_the_gpu_or_says_that_there_is_none(service):
     job = service.submit(*point_pair(), device="cuda")
     if torch.cuda.is_available():
-        result = read_result(File("result.npz", service.download(service.finish(job))))
-        assert result.index.tolist() == list(range(len(result.index)))
+        assert result_of(service, job).index.tolist() == list(range(POINTS))
     else:
         assert "No CUDA device" in failure(service, job, "invalid_option")

@@ -85,13 +85,9 @@ def run_worker(settings: WorkerSettings) -> None:
 
 
 def _warm_up(kind: Kind) -> None:
-    """Run the example, which loads the readers, weights and kernels that a first job would otherwise wait for."""
-    from homolog.io.files import File
-    from homolog.progress import ignore_progress
-    from homolog_worker.tasks import match
+    from homolog.pipeline import warm_up
 
     try:
-        source, target = import_module(f"homolog.examples.{kind}").example_pair()
-        match({"source": File(*source), "target": File(*target)}, {}, ignore_progress)
+        warm_up([kind])
     except Exception as error:
         log.error("%s cannot be matched here, and such jobs will fail: %r", kind, error)

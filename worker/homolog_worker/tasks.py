@@ -13,6 +13,7 @@ import numpy as np
 import safetensors.numpy
 
 from homolog import evaluation, pipeline
+from homolog.errors import OptionError
 from homolog.inputs import Mesh
 from homolog.io.archive import read_result
 from homolog.io.exports import FORMATS, export, formats_for
@@ -58,9 +59,10 @@ def score(inputs: Files, options: dict[str, Any], progress: Progress) -> Deliver
         truth = evaluation.read_truth(result, *given, format=kind, index_base=options["index_base"])
         scores = [evaluation.score(result, truth)]
         against = ", ".join(file.name for file in given) or kind
+    elif names := evaluation.measures_for(result):
+        scores, against = [evaluation.measure(result, name) for name in names], None
     else:
-        scores = [evaluation.measure(result, name) for name in evaluation.measures_for(result)]
-        against = None
+        raise OptionError("These inputs can be scored only against ground truth. Add it, and try again.")
     progress("exporting", 0.8)
     shown = {each.name: each.shown.astype(np.float32) for each in scores}
     files = {VIEW: File(VIEW, safetensors.numpy.save(shown))}

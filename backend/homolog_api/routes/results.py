@@ -5,11 +5,13 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from http import HTTPStatus
 from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import quote
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, HTTPException, Query, Response
 from fastapi.responses import FileResponse
+from starlette.types import Message, Receive, Scope, Send
 
 from homolog.errors import OptionError
 from homolog.io.archive import read_result
@@ -30,6 +32,18 @@ BINARY = "application/octet-stream"
 _EXPORTERS = ThreadPoolExecutor(2)  # each holds a whole result in memory
 
 router = APIRouter(prefix="/jobs/{id}", tags=["results"])
+
+
+class StoredResponse(FileResponse):
+    """Starlette would refuse a bad Range header in plain text. Raising gives it the shape of every other failure."""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_success(message: Message) -> None:
+            if message.get("status", HTTPStatus.OK) >= HTTPStatus.BAD_REQUEST:
+                raise HTTPException(message["status"], "The file has no such range")
+            await send(message)
+
+        await super().__call__(scope, receive, send_success)
 
 
 def binary(media_type: str) -> dict[str, Any]:
@@ -54,7 +68,7 @@ async def download(
         raise OptionError(f"This job has no such download. It has: {', '.join(formats) or 'none'}.")
     files = service.store.files(job.id)
     if file := files.get(RESULT if format == "npz" else format):
-        return FileResponse(service.store.blobs.path(file), media_type=BINARY, headers=attachment(file.name))
+        return StoredResponse(service.store.blobs.path(file), media_type=BINARY, headers=attachment(file.name))
     name, data = await derive(service, job, lambda result: export(result, format))
     return Response(data, media_type=FORMATS[format].media_type, headers=attachment(name))
 
@@ -91,7 +105,7 @@ async def labels(job: FinishedMatch, service: Service) -> Labels:
 def _stored(service: Dispatcher, files: Files, role: str, media_type: str) -> Response:
     if role not in files:
         raise Refusal("not_found", f"This kind of job has no {role}.")
-    return FileResponse(service.store.blobs.path(files[role]), media_type=media_type)
+    return StoredResponse(service.store.blobs.path(files[role]), media_type=media_type)
 
 
 async def derive(service: Dispatcher, job: Record, make: Callable[[Result], T]) -> T:
