@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import math
 import struct
 import warnings
 from typing import Literal
@@ -18,8 +19,8 @@ from homolog.inputs import Image
 from homolog.io.files import File
 from homolog.limits import MAX_PIXELS, check_limit
 
-LONGEST_SIDE_PIXELS = 2400
-DRAFT_SHARE = 2 / 3  # a JPEG may be decoded at a half, a quarter or an eighth if that leaves this much of the side
+KEPT_PIXELS = 2_000_000  # a photo is halved for as long as that leaves this many
+PREVIEW_SIDE_PIXELS = 2400
 PREVIEW_QUALITY = 88
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "PPM")
 _TURNS = {
@@ -66,28 +67,27 @@ def _orientation(picture: PIL.Image.Image) -> int:
 
 
 def displayed(
-    name: str, picture: PIL.Image.Image, mode: Literal["L", "RGB"], longest_side: int, may_draft: bool = False
+    name: str, picture: PIL.Image.Image, mode: Literal["L", "RGB"], may_draft: bool = False
 ) -> tuple[PIL.Image.Image, tuple[int, int], int]:
-    """The picture reduced to the longest side, its full size as displayed, and its EXIF orientation."""
+    """The picture, reduced if it is large, its full size as displayed, and its EXIF orientation."""
     check_limit(name, picture.width * picture.height, MAX_PIXELS, "pixels")
     orientation, size = _orientation(picture), picture.size
-    share = min(1, DRAFT_SHARE * longest_side / max(size))
-    draft = may_draft and picture.draft(mode, (max(1, int(size[0] * share)), max(1, int(size[1] * share))))
+    factor = 2 ** int(math.log(max(size[0] * size[1] / KEPT_PIXELS, 1), 4))
+    draft = may_draft and picture.draft(mode, (max(1, size[0] // factor), max(1, size[1] // factor)))
     picture.load()
     turn = _orientation(picture)  # Pillow turns a TIFF itself as it loads
     size = size if draft else picture.size
     box = draft[1] if draft else (0, 0, *size)  # a draft's last row and column reach past the photo's edge
-    share = min(1, longest_side / max(box))
-    reduced = max(1, round(box[2] * share)), max(1, round(box[3] * share))
-    picture = _flattened(picture, mode).resize(reduced, PIL.Image.Resampling.BICUBIC, box, reducing_gap=2)
+    reduced = max(1, size[0] // factor), max(1, size[1] // factor)
+    picture = _flattened(picture, mode).resize(reduced, PIL.Image.Resampling.BICUBIC, box, reducing_gap=1)
     if turn in _TURNS:
         picture = picture.transpose(_TURNS[turn])
     return picture, (size[::-1] if turn >= 5 else size), orientation
 
 
-def _decoded(file: File, mode: Literal["L", "RGB"], longest_side: int) -> tuple[PIL.Image.Image, tuple[int, int], int]:
+def _decoded(file: File, mode: Literal["L", "RGB"]) -> tuple[PIL.Image.Image, tuple[int, int], int]:
     try:
-        return displayed(file.name, PIL.Image.open(io.BytesIO(file.data), formats=_FORMATS), mode, longest_side, True)
+        return displayed(file.name, PIL.Image.open(io.BytesIO(file.data), formats=_FORMATS), mode, may_draft=True)
     except InputError:
         raise
     except PIL.Image.DecompressionBombError as error:
@@ -99,12 +99,13 @@ def _decoded(file: File, mode: Literal["L", "RGB"], longest_side: int) -> tuple[
 
 
 def read_image(file: File) -> Image:
-    picture, size, orientation = _decoded(file, "L", LONGEST_SIDE_PIXELS)
+    picture, size, orientation = _decoded(file, "L")
     return Image(name=file.name, pixels=np.array(picture), size=size, orientation=orientation)
 
 
-def preview(file: File, longest_side: int = LONGEST_SIDE_PIXELS) -> bytes:
+def preview(file: File) -> bytes:
     """A colour JPEG that any browser shows the right way up."""
-    stream = io.BytesIO()
-    _decoded(file, "RGB", longest_side)[0].save(stream, "JPEG", quality=PREVIEW_QUALITY, comment=b"")
+    stream, picture = io.BytesIO(), _decoded(file, "RGB")[0]
+    picture.thumbnail((PREVIEW_SIDE_PIXELS, PREVIEW_SIDE_PIXELS))
+    picture.save(stream, "JPEG", quality=PREVIEW_QUALITY, comment=b"")
     return stream.getvalue()

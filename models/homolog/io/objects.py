@@ -14,7 +14,7 @@ from homolog.arrays import Array
 from homolog.errors import InputError
 from homolog.inputs import Image, Input, Keypoints, Mesh, PointSet
 from homolog.io.files import File, load_file
-from homolog.io.images import LONGEST_SIDE_PIXELS, displayed, eight_bits
+from homolog.io.images import displayed, eight_bits
 from homolog.io.points import coordinate_array
 from homolog.io.polygons import NO_FACES, fan_triangles, make_mesh
 from homolog.io.reading import read_input
@@ -64,7 +64,7 @@ def _keypoints(name: str, given: Keypoints) -> Keypoints:
 
 
 def _picture(name: str, picture: PIL.Image.Image) -> Image:
-    grey, size, orientation = displayed(name, picture, "L", LONGEST_SIDE_PIXELS)
+    grey, size, orientation = displayed(name, picture, "L")
     return Image(name=name, pixels=np.array(grey), size=size, orientation=orientation)
 
 

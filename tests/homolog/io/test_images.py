@@ -8,7 +8,7 @@ from PIL.ExifTags import Base
 
 from homolog.errors import InputError
 from homolog.io.files import File
-from homolog.io.images import LONGEST_SIDE_PIXELS, preview
+from homolog.io.images import preview
 from tests.homolog.io.samples import photo, read, saved
 
 GREY = np.array(photo())
@@ -54,13 +54,13 @@ def test_pixels_are_as_displayed(format, orientation):
 
 @pytest.mark.parametrize("format", ["JPEG", "PNG"])
 def test_a_large_photo_is_reduced_without_a_shift(format):
-    picture = PIL.Image.new("L", (7003, 301))
+    picture = PIL.Image.new("L", (7003, 1301))
     picture.paste(255, (6800, 100, 6840, 140))
     image = read(f"a.{format}", saved(picture, format))
-    assert image.size == (7003, 301)
-    assert image.pixels.shape[1] <= LONGEST_SIDE_PIXELS
+    assert image.size == (7003, 1301)
+    assert image.pixels.shape == (650, 3501)
     centre = [np.average(axis + 0.5, weights=image.pixels) for axis in np.indices(image.pixels.shape)]
-    np.testing.assert_allclose(np.divide(centre, image.pixels.shape) * (301, 7003), (120, 6820), atol=0.3)
+    np.testing.assert_allclose(np.divide(centre, image.pixels.shape) * (1301, 7003), (120, 6820), atol=0.3)
 
 
 @pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF", "WEBP"])
