@@ -100,7 +100,7 @@ function Photos({ job, arrays, photos }: ResultProps & { photos: Texture[] }) {
           <Slider label="Opacity of the source" value={opacity} onChange={setOpacity} />
         ) : (
           <>
-            <Slider label="Least confidence" value={least} onChange={setLeast} />
+            <Slider label="Minimum confidence" value={least} onChange={setLeast} />
             <Toggle label="Lines" value={showsLines} onChange={setShowsLines} />
           </>
         )}

@@ -1,4 +1,5 @@
 import { ArrowRight, RotateCw } from "lucide-preact";
+import { useEffect } from "preact/hooks";
 import { batches, jobs } from "../api/client";
 import { useAction, useLoaded } from "../api/hooks";
 import { type Batch, isOpen, type Job, type Match } from "../api/types";
@@ -24,7 +25,10 @@ export function JobPage({ id }: { id: string }) {
   const { data: job, error } = useJob(id);
   const batch = useLoaded(async () => (job?.batch ? batches.get(job.batch) : undefined), [job?.batch, job?.finished]);
   useTitle(job ? `${job.source} → ${job.target}` : "Job");
-  if (!job) return <Placeholder error={error} />;
+  useEffect(() => {
+    if (job?.parent && job.task !== "match") navigate(jobAddress(job.parent, job.task), true); // it is a tab there
+  }, [job]);
+  if (job?.task !== "match") return <Placeholder error={error} />;
   const remove = () => jobs.remove(id).then(() => navigate(job.batch ? batchAddress(job.batch) : "/recent", true));
   return (
     <div class="job">

@@ -1,5 +1,6 @@
 import type { Job, Options } from "../api/types";
 import { capitalised, formatCount, formatShare } from "../text";
+import { Spinner } from "../ui/buttons";
 import { Notice } from "../ui/Notice";
 
 /** Below this, the page asks the user to check the result. */
@@ -42,5 +43,18 @@ export function Waiting({ jobs }: { jobs: Job[] }) {
     <Notice tone="warning" title="Waiting for the broker">
       The work is saved, and starts when the broker is back. If it stays down, check that Redis is running.
     </Notice>
+  );
+}
+
+/** The newest of a panel's jobs that have not ended. */
+export function Working({ jobs }: { jobs: Job[] }) {
+  if (!jobs.length) return null;
+  return (
+    <>
+      <p class="row muted" role="status">
+        <Spinner /> {capitalised(jobs[0].stage)}…
+      </p>
+      <Waiting jobs={jobs} />
+    </>
   );
 }

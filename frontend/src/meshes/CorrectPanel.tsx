@@ -57,12 +57,12 @@ export function CorrectPanel({ job, followers, pinning: { pins, pending }, onCha
             <Button onClick={() => onChange({ pins: [] })}>Clear</Button>
           </div>
         )}
-        <PinFiles job={job} onPins={(loaded) => onChange({ pins: withPins(pins, loaded) })} />
         <Form onSubmit={() => rerun({ pins, candidate: "best" })}>
           <Submit action={action} missing={isUnchanged && "Add a pin first."}>
             Solve again
           </Submit>
         </Form>
+        <PinFiles job={job} onPins={(loaded) => onChange({ pins: withPins(pins, loaded) })} />
       </Section>
       <Versions followers={followers} />
     </>
@@ -111,7 +111,7 @@ function PinFiles({ job, onPins }: { job: Match; onPins: (pins: Pin[]) => void }
     <Disclosure title="Load pins from files">
       <FileDrop
         label="Vertex pairs"
-        hint="Rows of a source and a target vertex, from 0"
+        hint="Source and target vertex, from 0"
         files={[]}
         onFiles={([file]) => read(file)}
       />

@@ -23,6 +23,7 @@ const HINTS: Record<MeshView, string> = {
   morph: "Move the slider to bring the source into the target’s shape.",
   colours: "One file’s vertex colours, carried to the other.",
 };
+const PINNING_HINT = "Click to place a pin, and drag to turn the shapes. With the keyboard, Enter pins the centre.";
 
 function hasVerticesInPlace(view: MeshView): boolean {
   return view !== "coarse" && view !== "morph";
@@ -88,7 +89,7 @@ export default function MeshResult({ job, arrays, landmarkNames }: ResultProps) 
     <div class="workspace">
       <Viewer
         scene={scene}
-        hint={HINTS[view]}
+        hint={isPinning ? PINNING_HINT : HINTS[view]}
         field={view === "confidence" ? shapes[SOURCE].confidence : errors}
         onPick={isPinning ? pick : undefined}
         toolbar={<Segments<MeshView> label="View" choices={views} value={view} onChange={openView} />}

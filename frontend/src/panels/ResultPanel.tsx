@@ -23,7 +23,7 @@ interface Props {
 
 export function ResultPanel({ job, scoring, children }: Props) {
   const { kind, quality, matched, source_count, target_count, seconds, candidate, notes } = job.summary;
-  const scored = scoring.all.find(({ job }) => job.score?.truth)?.measure;
+  const scored = scoring.truthJob?.score?.measures[0];
   const rows: (Fact | undefined | null | "")[] = [
     ["Quality", <Quality key="quality" job={job} />],
     scored && [`Mean ${scored.name}`, `${formatNumber(scored.mean)} ${scored.unit}`],

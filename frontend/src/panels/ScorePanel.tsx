@@ -2,14 +2,13 @@ import { useState } from "preact/hooks";
 import { jobs } from "../api/client";
 import { useAction } from "../api/hooks";
 import type { Match } from "../api/types";
-import { Waiting } from "../jobs/status";
+import { Working } from "../jobs/status";
 import { missingTruth, NO_TRUTH, TruthFields, truthForm } from "../start/TruthFields";
 import { capitalised, formatCount, formatNumber } from "../text";
-import { Spinner } from "../ui/buttons";
 import { Facts } from "../ui/Facts";
 import { Select } from "../ui/fields";
 import { Notes, Notice, Problem } from "../ui/Notice";
-import { Section } from "../ui/Section";
+import { Disclosure, Section } from "../ui/Section";
 import { Form, Submit } from "../ui/Submit";
 import { Curve } from "./Curve";
 import { Downloads } from "./Downloads";
@@ -24,10 +23,27 @@ interface Props {
 export function ScorePanel({ job, scoring, onSubmitted }: Props) {
   const [truth, setTruth] = useState(NO_TRUTH);
   const action = useAction();
-  const { all, chosen, open, failure } = scoring;
+  const { all, chosen, open, failure, truthJob } = scoring;
   const submit = () => action.run((watch) => jobs.score(job.id, truthForm(truth), watch).then(onSubmitted));
   return (
     <>
+      <section class="section stack" aria-label="Ground truth">
+        <Disclosure
+          key={truthJob?.id}
+          title={truthJob ? "Replace the ground truth" : "Add ground truth"}
+          open={!truthJob && job.summary.kind === "images"}
+        >
+          <Form onSubmit={submit}>
+            <TruthFields kinds={[job.summary.kind]} truth={truth} onChange={setTruth} />
+            <Submit action={action} missing={missingTruth(truth)}>
+              Score
+            </Submit>
+          </Form>
+        </Disclosure>
+        <Working jobs={open} />
+        {failure && <Notice tone="error">{failure}</Notice>}
+        <Problem error={scoring.error} />
+      </section>
       {chosen && (
         <Section title="Errors">
           <Select
@@ -40,22 +56,6 @@ export function ScorePanel({ job, scoring, onSubmitted }: Props) {
           <Errors {...chosen} />
         </Section>
       )}
-      <Section title="Ground truth">
-        <Form onSubmit={submit}>
-          <TruthFields kinds={[job.summary.kind]} truth={truth} onChange={setTruth} />
-          <Submit action={action} missing={missingTruth(truth)}>
-            Score
-          </Submit>
-        </Form>
-        {open.length > 0 && (
-          <p class="row muted" role="status">
-            <Spinner /> Measuring…
-          </p>
-        )}
-        <Waiting jobs={open} />
-        {failure && <Notice tone="error">{failure}</Notice>}
-        <Problem error={scoring.error} />
-      </Section>
     </>
   );
 }
@@ -75,7 +75,7 @@ function Errors({ job, measure }: Scored) {
       />
       <small>
         In {unit}, from {formatCount(count, "measurement")}
-        {truth ? ` against ${truth}.` : ". This is not accuracy: for that, add ground truth below."}
+        {truth ? ` against ${truth}.` : ". This is not accuracy: for that, add ground truth."}
       </small>
       {count > 0 && <Curve measure={measure} />}
       <Notes notes={notes} />

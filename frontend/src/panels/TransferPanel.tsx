@@ -2,9 +2,8 @@ import { useState } from "preact/hooks";
 import { jobs } from "../api/client";
 import { type Loaded, useAction } from "../api/hooks";
 import { isOpen, type Job, type Match, type Schemas } from "../api/types";
-import { Waiting } from "../jobs/status";
+import { Working } from "../jobs/status";
 import { formatCount } from "../text";
-import { Spinner } from "../ui/buttons";
 import { FileDrop } from "../ui/FileDrop";
 import { Select } from "../ui/fields";
 import { Notice, Problem } from "../ui/Notice";
@@ -64,12 +63,7 @@ export function TransferPanel({ job, followers }: { job: Match; followers: Loade
             Carry across
           </Submit>
         </Form>
-        {transfers.some(isOpen) && (
-          <p class="row muted" role="status">
-            <Spinner /> Carrying…
-          </p>
-        )}
-        <Waiting jobs={transfers} />
+        <Working jobs={transfers.filter(isOpen)} />
         {transfers[0]?.error && <Notice tone="error">{transfers[0].error.message}</Notice>}
         <Problem error={followers.error} />
         <Downloads downloads={transfers.flatMap(({ downloads }) => downloads)} />

@@ -17,9 +17,9 @@ export type Scoring = ReturnType<typeof useScoring>;
  */
 export function useScoring(match: Match, followers: Loaded<Job[]>, wanted: boolean) {
   const scores = followers.data?.filter(({ task }) => task === "score");
-  const againstTruth = scores?.find(({ score }) => score?.truth);
+  const truthJob = scores?.find(({ score }) => score?.truth);
   const ofItself = scores?.find(({ score }) => score && !score.truth);
-  const all: Scored[] = [againstTruth, ofItself].flatMap(
+  const all: Scored[] = [truthJob, ofItself].flatMap(
     (job) => job?.score?.measures.map((measure) => ({ job, measure })) ?? [],
   );
 
@@ -37,8 +37,7 @@ export function useScoring(match: Match, followers: Loaded<Job[]>, wanted: boole
   }, [wanted, isLacking]);
 
   const [choice, setChoice] = useState<{ name: string; truth?: string }>();
-  const chosen =
-    all.find(({ measure }) => measure.name === choice?.name && choice.truth === againstTruth?.id) ?? all[0];
+  const chosen = all.find(({ measure }) => measure.name === choice?.name && choice.truth === truthJob?.id) ?? all[0];
   const id = chosen?.job.id;
   const values = useLoaded(async () => (id ? { id, arrays: await jobs.view(id) } : undefined), [id]);
   const field = useMemo((): Field | undefined => {
@@ -52,9 +51,10 @@ export function useScoring(match: Match, followers: Loaded<Job[]>, wanted: boole
   const failed = [newest, scores?.find((job) => job.id === submitted)].find((job) => job?.error);
   return {
     all,
+    truthJob,
     chosen: chosen as Scored | undefined,
     /** New ground truth overrides a choice. */
-    choose: (name: string) => setChoice({ name, truth: againstTruth?.id }),
+    choose: (name: string) => setChoice({ name, truth: truthJob?.id }),
     field,
     open: scores?.filter(isOpen) ?? [],
     failure: failed?.error?.message,

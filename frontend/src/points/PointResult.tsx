@@ -92,7 +92,7 @@ export default function PointResult({ job, arrays }: ResultProps) {
           </>
         }
       >
-        <Slider label="Least confidence" value={least} onChange={setLeast} />
+        <Slider label="Minimum confidence" value={least} onChange={setLeast} />
         <Toggle label="Lines" value={showsLines} onChange={setShowsLines} />
       </Viewer>
       <Tabs

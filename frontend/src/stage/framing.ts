@@ -47,7 +47,8 @@ export function frame(source: Float32Array, transform: Matrix4, flat: boolean, r
     .makeScale(scale, scale, scale)
     .multiply(new Matrix4().makeTranslation(box.getCenter(new Vector3()).negate()));
   const ofSource = flat ? centred : facingViewer(covariance(source, centred)).multiply(centred);
-  return [ofSource, ofSource.clone().multiply(transform.clone().invert())];
+  const back = transform.determinant() ? transform.clone().invert() : new Matrix4();
+  return [ofSource, ofSource.clone().multiply(back)];
 }
 
 function covariance(points: Float32Array, centred: Matrix4): Matrix3 {

@@ -14,9 +14,9 @@ export function Section({ title, children }: Props) {
   );
 }
 
-export function Disclosure({ title, children }: Props) {
+export function Disclosure({ title, open, children }: Props & { open?: boolean }) {
   return (
-    <details>
+    <details open={open}>
       <summary>{title}</summary>
       <div class="stack">{children}</div>
     </details>

@@ -1,0 +1,41 @@
+"""Meshes whose true map is known."""
+
+import io
+from typing import NamedTuple
+
+import numpy as np
+import trimesh
+from scipy.spatial.transform import Rotation
+
+from homolog.examples.meshes import example_pair
+from homolog.io.files import File
+
+
+class Pair(NamedTuple):
+    source: File
+    target: File
+    source_mesh: trimesh.Trimesh
+    target_mesh: trimesh.Trimesh
+    truth: np.ndarray  # the target vertex of each source vertex
+
+
+def as_file(name, mesh):
+    data = mesh.export(file_type=name.rpartition(".")[2])
+    return File(name, data.encode() if isinstance(data, str) else data)
+
+
+def moved_copy(mesh, seed):
+    """Slightly bent, in another pose, unit and vertex order; and the new number of each vertex."""
+    rng = np.random.default_rng(seed)
+    points = np.array(mesh.vertices) / mesh.scale
+    points = 80 * Rotation.random(rng=rng).apply(points + 0.015 * np.sin(6 * points[:, [2, 0, 1]])) + [300, -200, 50]
+    truth = rng.permutation(len(points))
+    return trimesh.Trimesh(points[np.argsort(truth)], truth[mesh.faces], process=False), truth
+
+
+def make_pair():
+    """The source has vertex colours, which rise with its coordinates."""
+    source = trimesh.load(io.BytesIO(example_pair()[0][1]), "ply", process=False)
+    source.visual.vertex_colors = (255 * (source.vertices - source.bounds[0]) / source.extents).astype(np.uint8)
+    target, truth = moved_copy(source, 0)
+    return Pair(as_file("wolf.ply", source), as_file("moved.obj", target), source, target, truth)

@@ -1,0 +1,90 @@
+"""What a user does on the page, and what they see."""
+
+import io
+import re
+
+import numpy as np
+from PIL import Image
+from playwright.sync_api import expect
+from scipy.ndimage import distance_transform_edt
+
+from homolog.io.files import File
+
+LABEL_PIXELS, BORDER_PIXELS = 45, 5
+
+
+def choose(page, label, *files):
+    payloads = [{"name": name, "mimeType": "application/octet-stream", "buffer": data} for name, data in files]
+    page.locator("input[type=file]").and_(page.get_by_label(label, exact=True)).set_input_files(payloads)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def show(page, view):
+    page.get_by_role("radio", name=view, exact=True).check()
+
+
+def open_tab(page, name):
+    page.get_by_role("tab", name=name).click()
+
+
+def download(page, control):
+    """Click a control, or the first link that shows this text."""
+    with page.expect_download() as started:
+        (page.get_by_role("link", name=control).first if isinstance(control, str) else control).click()
+    return File(started.value.suggested_filename, started.value.path().read_bytes())
+
+
+def download_arrays(page):
+    return np.load(io.BytesIO(download(page, "The whole result").data))
+
+
+def fact(page, name):
+    return page.get_by_role("tabpanel").locator(f"dt:text-is('{name}') + dd")
+
+
+def shown_job(page, service, other_than=None):
+    """The job at the page's address, once its result is shown."""
+    expect(page).to_have_url(re.compile(rf"/jobs/(?!{other_than['id']})" if other_than else "/jobs/"))
+    job = service.wait({"id": re.search(r"/jobs/(\w+)", page.url)[1]})
+    assert job["status"] == "succeeded", job["error"]
+    expect(page.get_by_role("region", name="Viewer")).to_be_visible()
+    return job
+
+
+def pane(page, name):
+    return page.get_by_role("application", name=f"{name} view")
+
+
+def readout(page):
+    return page.get_by_label("Under the pointer")
+
+
+def pixels(page, name):
+    """(h, w, 3) of a pane, without its border and label."""
+    page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    image = np.asarray(Image.open(io.BytesIO(pane(page, name).screenshot())).convert("RGB"), int)
+    return image[LABEL_PIXELS:-BORDER_PIXELS, BORDER_PIXELS:-BORDER_PIXELS]
+
+
+def is_colourful(image):
+    return np.ptp(image, axis=2) > 30
+
+
+def place_on_shape(page, name):
+    """A position in a pane that lies well inside what is drawn in colour."""
+    depth = distance_transform_edt(is_colourful(pixels(page, name)))
+    row, column = np.unravel_index(depth.argmax(), depth.shape)
+    return {"x": int(column) + BORDER_PIXELS, "y": int(row) + LABEL_PIXELS}
+
+
+def difference(first, second):
+    """The share of the pixels that clearly differ."""
+    height, width = np.minimum(first.shape[:2], second.shape[:2])
+    return (np.abs(first[:height, :width] - second[:height, :width]).max(axis=2) > 40).mean()
+
+
+def text_file(name, rows):
+    return File(name, "".join(f"{row}\n" for row in rows).encode())
