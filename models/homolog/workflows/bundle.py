@@ -28,6 +28,13 @@ class Outcome(NamedTuple):
     error: str = ""
 
 
+def _message(result: MeshResult) -> str:
+    """The notes, but for those on the template, which would stand in every row."""
+    on_target, on_template = f"{result.target.name}: ", f"{result.source.name}: "
+    notes = (note.removeprefix(on_target) for note in result.notes)
+    return "; ".join(note for note in notes if not note.startswith(on_template))
+
+
 def _quality_table(rows: list[dict[str, Any]]) -> bytes:
     rows = sorted(rows, key=lambda row: row.get("quality", -1))
     columns: dict[str, Array | Sequence[str]] = {
@@ -49,7 +56,7 @@ def bundle_files(landmarks: Landmarks | None, outcomes: Iterable[Outcome]) -> It
         rows.append(row)
         if result is None:
             continue
-        row |= {"status": "succeeded", "quality": result.quality, "message": " ".join(result.notes)}
+        row |= {"status": "succeeded", "quality": result.quality, "message": _message(result)}
         records[stem] = provenance(result)
         shape = export(result, "morphed-obj" if result.source.obj_file else "morphed-ply")
         yield File(f"shapes/{stem}{suffix_of(shape.name)}", shape.data)
