@@ -1,7 +1,4 @@
-"""Sets too large for the network: match small samples, lock their warp onto exact partners, and carry it to the rest.
-
-Dimension letters are those of `warp`; P counts probes, C their candidates and K their neighbours.
-"""
+"""Sets too large for the network: match small samples, lock their warp onto exact partners, and carry it to the rest."""
 
 from __future__ import annotations
 
@@ -17,6 +14,7 @@ from homolog.matchers.points.places import Places, standardise
 from homolog.matchers.points.refinement import FEWEST_MATCHES, Hypothesis, Refiner
 from homolog.matchers.points.sampling import farthest_points
 from homolog.matchers.points.search import best_of, search, until_decisive
+from homolog.matchers.points.tracing import patches_around, trace
 from homolog.matchers.points.warp import fit_warps
 from homolog.progress import Progress
 
@@ -29,14 +27,13 @@ DISTINCT_POSE = 0.3  # the mean gap between two warps, in RMS radii
 ANCHORS = 300
 FINAL_ANCHORS = 2000
 FINAL_DETAIL = 3
-PATCH_POINTS = 8
-PATCH_CANDIDATES = 48
-PATCH_TOLERANCE = 0.1  # of a neighbour's offset
+PROBES = 48
+PROBE_CANDIDATES = 100
 LOCKS = 3
 
 
 def _draw(rows: Ints, count: int) -> Ints:
-    return rows if len(rows) <= count else np.sort(np.random.default_rng(0).choice(rows, count, replace=False))
+    return np.random.default_rng(0).choice(rows, min(count, len(rows)), replace=False)
 
 
 def _samples(places: Places, tree: KDTree) -> Iterator[Ints]:
@@ -66,49 +63,36 @@ def _poses(source: Floats, target: Floats, device: torch.device) -> list[tuple[I
     return poses
 
 
-def match_patches(patches: Floats, target: Target) -> tuple[Ints, Floats]:
-    """For (P, 1 + K, D) roughly placed points and their neighbours, the target point that has the same neighbours.
+def _lock(refiner: Refiner, patches: Floats, parents: Ints, coefficients: Floats) -> list[Hypothesis]:
+    """Hypotheses on the anchors, from a warp that may misplace them by many spacings.
 
-    Also returns its margin over the next best. A rough warp misplaces a point by more than the spacing, but it
-    still gets the offsets to its neighbours about right.
+    One traces the patches around the first anchors. The other takes nearest points, for sets with no exact partners.
     """
-    count = len(target.points)
-    candidates = target.tree.query(patches[:, 0], min(PATCH_CANDIDATES, count))[1]
-    distinct, inverse = np.unique(candidates, return_inverse=True)
-    around = target.tree.query(target.points[distinct], min(2 * PATCH_POINTS + 1, count))[1][:, 1:]
-    theirs = (target.points[around] - target.points[distinct, None])[inverse.reshape(candidates.shape)]
-    ours = (patches[:, 1:] - patches[:, :1])[:, None]
-    lengths = np.square(ours).sum(-1)
-    squared = (np.square(theirs).sum(-1)[..., None] - 2 * theirs @ ours.mT).min(2) + lengths
-    costs = np.log1p(np.maximum(squared, 0) / (PATCH_TOLERANCE**2 * lengths.mean(-1, keepdims=True) + 1e-30)).sum(-1)
-    best, second = np.partition(costs, 1)[:, :2].T
-    return candidates[np.arange(len(costs)), costs.argmin(1)], second - best
-
-
-def _lock(refiner: Refiner, patches: Floats, coefficients: Floats) -> list[Hypothesis]:
-    """Hypotheses on the anchors, from a rough warp: one by the anchors' patches, and one by their nearest points."""
-    moved = refiner.basis.carry(patches.reshape(-1, patches.shape[-1]), coefficients).reshape(patches.shape)
-    partner, margin = match_patches(moved, refiner.target)
-    seeds = np.where(margin >= np.quantile(margin, 0.7), partner, -1)
-    return refiner.settle(*refiner.grow(seeds[None])) + refiner.settle(refiner.target.tree.query(moved[None, :, 0])[1])
+    tree, landings = refiner.target.tree, refiner.basis.carry(refiner.source, coefficients)
+    moved = refiner.basis.carry(np.vstack(patches), coefficients).reshape(patches.shape)
+    partners, scores = trace(moved, parents, tree.query(moved[:, 0], min(PROBE_CANDIDATES, tree.n))[1], tree)
+    seeds = np.full((1, len(landings)), -1)
+    seeds[0, : len(moved)] = np.where(scores >= np.median(scores), partners[:, 0], -1)
+    return refiner.settle(*refiner.grow(seeds)) + refiner.settle(tree.query(landings[None])[1])
 
 
 def _attempts(
     source: Places, target: Places, refiner: Refiner, device: torch.device, progress: Progress
 ) -> Iterator[list[Hypothesis]]:
-    tree, dimension = KDTree(source.points), source.points.shape[1]
-    patches = source.points[tree.query(refiner.source, min(PATCH_POINTS + 1, tree.n))[1]]
+    tree = KDTree(source.points)
+    around, parents = patches_around(tree, refiner.source[:PROBES])
+    patches = source.points[around]
     met: list[Hypothesis] = []
     for rows, columns in zip(_samples(source, tree), _samples(target, refiner.target.tree), strict=True):
         progress("matching", 0.3)
         here, there = source.points[rows], target.points[columns]
         for left, right in _poses(here, there, device):
             rough = fit_warps(here[left], refiner.basis(here[left]), there[None, right], np.ones((1, len(left))))
-            found = _lock(refiner, patches, rough.coefficients[0])
+            found = _lock(refiner, patches, parents, rough.coefficients[0])
             met += found
             yield found
     for _ in range(LOCKS):
-        found = _lock(refiner, patches, best_of(met).coefficients)
+        found = _lock(refiner, patches, parents, best_of(met).coefficients)
         met += found
         yield found
 

@@ -14,11 +14,13 @@ from scipy.spatial.transform import Rotation
 
 from homolog.arrays import Floats, Ints
 from homolog.matchers.points.network import PointNetwork, pair_probabilities, weights_name
+from homolog.matchers.points.sampling import farthest_points
+from homolog.matchers.points.tracing import patches_around, trace
 from homolog.matchers.points.warp import best_rotation
 from homolog.weights import load_weights
 
-REGIONS = 8
-REGION_POINTS = 12
+PATCHES = 8
+HINT_WEIGHT = 0.5
 PLANE_TURNS = 24
 ALIGNMENT_STEPS = 2
 
@@ -52,15 +54,14 @@ def surest(partner: Ints, belief: Floats, share: float) -> Ints:
     return np.where(belief >= np.quantile(belief[partner >= 0], 1 - share), partner, -1)
 
 
-def regions(source: Floats, partner: Ints, belief: Floats) -> Ints:
-    """The proposal's best patches, one to a row: where it is wrong as a whole, it is often right in one place."""
-    rows = np.flatnonzero(partner >= 0)
-    patches = rows[KDTree(source[rows]).query(source[rows], min(REGION_POINTS, len(rows)))[1]]
-    seeds, unused = np.full((REGIONS, len(source)), -1), belief.copy()
-    for seed in seeds:
-        patch = patches[unused[patches].sum(1).argmax()]
-        seed[patch], unused[patch] = partner[patch], 0
-    return seeds
+def traced_patches(source: Floats, target: KDTree, probabilities: Floats) -> Ints:
+    """Patches from all over the source, one to a row and the best first, traced with the network's beliefs as hints."""
+    rows, parents = patches_around(KDTree(source), source[farthest_points(source, PATCHES)])
+    hints = HINT_WEIGHT * np.log(probabilities[rows] * target.n + 0.1)
+    partners, scores = trace(source[rows], parents, np.tile(np.arange(target.n), (len(rows), 1)), target, hints)
+    seeds = np.full((len(rows), len(source)), -1)
+    np.put_along_axis(seeds, rows, partners, 1)
+    return seeds[np.argsort(-scores)]
 
 
 @cache

@@ -9,10 +9,13 @@ import numpy as np
 import torch
 
 from homolog.matchers.points import proposals
+from homolog.matchers.points.landmarks import MOST_LANDMARKS
 from homolog.matchers.points.refinement import Hypothesis, Refiner
 
 EARLY_ROUNDS = 2  # of the network, which are enough for an easy pair
-ROUNDS = 6
+ROUNDS = 4
+UNTRACED_POINTS = 40  # a larger set can fit well and still be off by one point along a curve
+FIRST_PATCHES = 3
 RIGID_START_POINTS = 130  # the largest set that is also tried in every pose
 RIGID_STARTS = 12
 DECISIVE_EVIDENCE = 20.0
@@ -42,12 +45,17 @@ def _attempts(refiner: Refiner, device: torch.device) -> Iterator[list[Hypothesi
     source, target = refiner.source, refiner.target.points
     rotations, rounds = proposals.turns(source.shape[1]), proposals.network_probabilities(source, target, device)
     partner, _ = proposals.likeliest_partners(next(islice(rounds, EARLY_ROUNDS, None)))
-    yield refiner.settle(np.vstack([partner, proposals.rigid_starts(source, target, rotations[:1])]))
-    partner, belief = proposals.likeliest_partners(next(islice(rounds, ROUNDS - EARLY_ROUNDS - 1, None)))
-    yield refiner.settle(partner[None])
-    yield refiner.settle(*refiner.grow(np.array([proposals.surest(partner, belief, share) for share in (0.7, 0.3)])))
-    if len(source) > proposals.REGION_POINTS:
-        yield refiner.settle(*refiner.grow(proposals.regions(source, partner, belief)))
+    first = refiner.settle(np.vstack([partner, proposals.rigid_starts(source, target, rotations[:1])]))
+    if len(source) <= UNTRACED_POINTS:
+        yield first
+        first = []
+    probabilities = next(islice(rounds, ROUNDS - EARLY_ROUNDS - 1, None))
+    if len(target) > MOST_LANDMARKS or len(target) > len(source):
+        patches = proposals.traced_patches(source, refiner.target.tree, probabilities)
+        yield first + refiner.settle(*refiner.grow(patches[:FIRST_PATCHES]))
+        yield refiner.settle(*refiner.grow(patches[FIRST_PATCHES:]))
+    partner, belief = proposals.likeliest_partners(probabilities)
+    yield refiner.settle(*refiner.grow(np.array([proposals.surest(partner, belief, share) for share in (1, 0.7, 0.3)])))
     if len(target) <= RIGID_START_POINTS:
         yield refiner.settle(proposals.rigid_starts(source, target, rotations)[:RIGID_STARTS])
 

@@ -25,7 +25,7 @@ NOISES = np.geomspace(1e-6, 0.5, 48)
 BEND_TO_NOISE = np.geomspace(0.1, 30_000, 26)
 
 
-def _kernel(left: Floats, right: Floats) -> Floats:
+def kernel(left: Floats, right: Floats) -> Floats:
     squared = cdist(left, right, "sqeuclidean")
     return STRETCH_VARIANCE * left @ right.T + sum(size * np.exp(squared / (-2 * width**2)) for width, size in BUMPS)
 
@@ -35,18 +35,18 @@ class Basis:
 
     def __init__(self, points: Floats, size: int) -> None:
         self._centres = points[farthest_points(points, 2 * size)]
-        values, vectors = np.linalg.eigh(_kernel(self._centres, self._centres))
+        values, vectors = np.linalg.eigh(kernel(self._centres, self._centres))
         kept = np.flatnonzero(values > 1e-9)[-size:]
         self._mixing = vectors[:, kept] / np.sqrt(values[kept])
 
     def __call__(self, points: Floats) -> Floats:
-        return _kernel(points, self._centres) @ self._mixing
+        return kernel(points, self._centres) @ self._mixing
 
     def carry(self, points: Floats, coefficients: Floats) -> Floats:
         """Where a warp, given by its (1 + D + R, D) coefficients, takes any number of points."""
         shift, linear, bend = np.split(coefficients, [1, 1 + points.shape[1]])
         blocks, bend = np.array_split(points, 1 + len(points) // BLOCK_POINTS), self._mixing @ bend
-        return shift + points @ linear + np.vstack([_kernel(block, self._centres) @ bend for block in blocks])
+        return shift + points @ linear + np.vstack([kernel(block, self._centres) @ bend for block in blocks])
 
 
 def best_rotation(covariance: Floats) -> Floats:

@@ -65,7 +65,7 @@ def make_pair(source: Floats, source_ids: Ints, target: Floats, target_ids: Ints
 
 def _deform(shape: Floats, rng: np.random.Generator) -> Floats:
     count, dimension = shape.shape
-    strength = rng.uniform(0, 0.4) * (rng.random() < 0.88) * min(1, 0.3 + count / 80)
+    strength = rng.uniform(0, 0.6) * (rng.random() < 0.92) * min(1, 0.3 + count / 80)
     strength *= np.sqrt(2 / dimension)
     moved = bend(shape, strength, rng) @ expm(rng.normal(size=(dimension, dimension)) * strength * 0.8)
     spacing = np.median(np.partition(cdist(moved, moved), 1)[:, 1])
@@ -89,7 +89,7 @@ def _damage(points: Floats, severity: float, rng: np.random.Generator) -> tuple[
 
 def random_pair(dimension: int, rng: np.random.Generator) -> Pair:
     """A training pair, with from 5 to PADDED_POINTS points in each set."""
-    count = int(rng.integers(5, 25) if rng.random() < 0.15 else rng.triangular(20, 70, 170))
+    count = int(rng.integers(5, 25) if rng.random() < 0.1 else rng.triangular(20, 80, 140))
     severity = min(1, 0.25 + count / 60)
     if count > 100 and rng.random() < 0.25:  # two samples of a large set, in which a partner is only close
         dense = random_shape(6 * count, dimension, rng)

@@ -14,7 +14,7 @@ from homolog.training.points.pairs import PADDED_POINTS, random_pair
 from homolog.training.pool import Batch, Sample
 
 TRAINING_ROUNDS = 4
-NO_PARTNER = PADDED_POINTS  # the last of a point's choices
+NO_PARTNER = -1
 SMALL_SET_POINTS = 20  # a set counts as if it had this many more points, so that tiny ones do not rule the loss
 
 
@@ -28,14 +28,25 @@ def generate(dimension: int, rng: np.random.Generator) -> Sample:
     return {"points": points, "real": real, "partner": partner}
 
 
-def _loss(network: PointNetwork, batch: Batch) -> Figures:
+def _padded_loss(network: PointNetwork, batch: Batch) -> Figures:
     points, real, partner = (batch[key].transpose(0, 1).flatten(0, 1) for key in ("points", "real", "partner"))
     matched = real & (partner != NO_PARTNER)
     weights = (real.float() + 2 * matched) / (real.sum(1, keepdim=True) + SMALL_SET_POINTS)
     choices = list(islice(network(points, real), 1 + TRAINING_ROUNDS))
-    losses = [-(each.gather(-1, partner[..., None])[..., 0] * weights).sum() / weights.sum() for each in choices]
+    column = partner.remainder(choices[0].shape[-1])[..., None]  # having no partner is the last choice
+    losses = [-(each.gather(-1, column)[..., 0] * weights).sum() / weights.sum() for each in choices]
     first, last = (((choices[n][..., :-1].argmax(-1) == partner) & matched).sum() / matched.sum() for n in (0, -1))
     return {"loss": torch.stack(losses).mean(), "last_loss": losses[-1], "descriptor_accuracy": first, "accuracy": last}
+
+
+def _loss(network: PointNetwork, batch: Batch) -> Figures:
+    """A GPU needs fixed shapes, but a CPU is faster on one pair at a time, without the padding."""
+    if batch["real"].is_cuda:
+        return _padded_loss(network, batch)
+    sizes = batch["real"].sum(-1).amax(-1).tolist()
+    pairs = [{key: rows[None, pair, :, :size] for key, rows in batch.items()} for pair, size in enumerate(sizes)]
+    figures = [_padded_loss(network, pair) for pair in pairs]
+    return {key: torch.stack([each[key] for each in figures]).mean() for key in figures[0]}
 
 
 def recipe(dimension: int = 2) -> Recipe:
