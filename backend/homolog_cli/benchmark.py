@@ -35,10 +35,10 @@ def add_parser(subparsers: Any) -> None:
         nargs="+",
         default=[],
         metavar="NAME",
-        help="suites, or all of a kind: meshes, points, images, speed (default: whatever the folder holds)",
+        help="suites, or the groups meshes, points, images, speed and cards (default: whatever the folder holds)",
     )
     add = parser.add_argument
-    add("--pairs", type=_at_least(1), metavar="N", help="at most N pairs of each suite (default: 40 for most)")
+    add("--pairs", type=_at_least(1), metavar="N", help="at most N pairs of each suite (default: the suite's own)")
     add("--peer-pairs", type=_at_least(0), default=0, metavar="N", help="also run the usual tool on the first N pairs")
     add("--stages", action="store_true", help="also score the image network alone, and the ratio test")
     add("--seed", type=_at_least(0), default=0, help="picks the pairs, and their order and pose (default: 0)")
@@ -54,16 +54,24 @@ def add_parser(subparsers: Any) -> None:
     parser.set_defaults(run=run)
 
 
-def _speed_suites() -> dict[str, Callable[[Path, int], Iterable[dict[str, Any]]]]:
-    """Each takes an empty folder and the number of repeats, and gives the rows of its tables."""
+def _generated_suites() -> dict[str, dict[str, Callable[[Path, int], Iterable[dict[str, Any]]]]]:
+    """By group. Each takes an empty folder and the number of repeats, and gives the rows of its tables."""
     from homolog.evaluation.benchmark import formats, speed
+    from homolog.training.images import report as images
+    from homolog_api import benchmark as service
 
     return {
-        "small": speed.small,
-        "large": speed.large,
-        "reuse": speed.reuse,
-        "scoring": speed.scoring,
-        "formats": formats.formats,
+        "speed": {
+            "small": speed.small,
+            "large": speed.large,
+            "reuse": speed.reuse,
+            "scoring": speed.scoring,
+            "formats": formats.formats,
+            "attention": images.attention,
+            "rest": service.rest,
+            "load": service.load,
+        },
+        "cards": {"scenes": images.scenes},
     }
 
 
@@ -73,13 +81,13 @@ def run(arguments: argparse.Namespace) -> None:
     from homolog.evaluation.benchmark.suites import SUITES, choose_suites
     from homolog.evaluation.benchmark.unrelated import unrelated
 
-    folder, names, timed = arguments.folder, arguments.suites, _speed_suites()
-    known = [*KINDS, *SUITES, UNRELATED, "speed", *timed]
+    folder, names, groups = arguments.folder, arguments.suites, _generated_suites()
+    known = [*KINDS, *SUITES, UNRELATED, *(name for group in groups for name in (group, *groups[group]))]
     if unknown := [name for name in names if name not in known]:
         raise OptionError(f"There is no suite {unknown[0]!r}. Choose from: {', '.join(known)}.")
     on_data = [name for name in names if name in (*KINDS, *SUITES)]
     if folder is None and (on_data or UNRELATED in names or not names):
-        raise OptionError("Name the folder that holds the data, before --suites. Only --suites speed needs none.")
+        raise OptionError("Name the folder that holds the data, before --suites. The groups speed and cards need none.")
     suites = choose_suites(folder, on_data) if on_data or not names else {}
     report = Report(arguments.out, known)
 
@@ -91,8 +99,8 @@ def run(arguments: argparse.Namespace) -> None:
         add(name, run_suite(folder, name, suite, **settings))
     if UNRELATED in names:
         add(UNRELATED, {"rows": list(unrelated(folder))})
-    for name, rows in timed.items():
-        if name in names or "speed" in names:
+    for group, members in groups.items():
+        for name in [name for name in members if name in names or group in names]:
             with tempfile.TemporaryDirectory() as scratch:
-                add(name, {"rows": list(rows(Path(scratch), arguments.repeats))})
+                add(name, {"rows": list(members[name](Path(scratch), arguments.repeats))})
     print(printable(f"Saved {arguments.out / TABLES}" + (f" and {arguments.out / CURVES}" if suites else "")))

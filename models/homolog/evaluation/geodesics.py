@@ -51,7 +51,7 @@ def geodesic_distances(mesh: Mesh, first: Ints, second: Ints) -> Floats:
     def search(pairs: Ints) -> None:
         distances[pairs] = _search(graph, points, beacons, first[pairs], second[pairs])
 
-    with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:
+    with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:  # type: ignore[attr-defined]
         list(pool.map(search, np.array_split(joined, 1 + len(joined) // PAIRS_PER_TASK)))
     return np.where(np.isnan(distances), np.inf, distances)
 
@@ -88,7 +88,7 @@ def _neighbourhoods(cloud: Mesh) -> tuple[float, Ints, Ints]:
     return _checked(cloud, np.pi * (radii**2).sum() / CLOUD_NEIGHBOURS), finite[firsts][near], standing
 
 
-def _checked(mesh: Mesh, area: float) -> float:
+def _checked(mesh: Mesh, area: float | np.floating) -> float:
     if not 0 < area < np.inf:
         raise InputError(f"{mesh.name} has no area, so distances on it cannot be measured.")
     return float(area)

@@ -105,11 +105,11 @@ def _score_pairs(result: Result, truth: Pairs) -> Score:
     )
 
 
-def _transfer_errors(homography: Floats, source: Floats, target: Floats) -> Floats:
+def _transfer_errors(homography: Floats, source: Floats, target: Floats, /) -> Floats:
     return length(warp(homography, source) - target)
 
 
-def _epipolar_errors(fundamental: Floats, source: Floats, target: Floats) -> Floats:
+def _epipolar_errors(fundamental: Floats, source: Floats, target: Floats, /) -> Floats:
     in_target, in_source = homogeneous(source) @ fundamental.T, homogeneous(target) @ fundamental
     steepness = 1 / (length(in_target[:, :2]) + TINY) + 1 / (length(in_source[:, :2]) + TINY)
     return np.abs(dot(in_target, homogeneous(target))) * steepness / 2
@@ -161,7 +161,7 @@ def _round_trip(result: MeshResult) -> Score:
 
 def _stretch(result: Result) -> Score:
     source, mapped = result.source_points, result.matched_points
-    usable = np.isfinite(source).all(1) & np.isfinite(mapped).all(1)
+    usable = np.isfinite(source.sum(1) + mapped.sum(1))
     first, second = _edges(result, np.flatnonzero(usable))
     first, second = (end[usable[first] & usable[second]] for end in (first, second))
     before, after = length(source[first] - source[second]), length(mapped[first] - mapped[second])

@@ -58,6 +58,7 @@ def read_truth(
             raise InputError(f"{file.name} is a shape or an image. Ground truth is indices, landmarks or a matrix.")
     source, target = result.source, result.target
     if isinstance(source, Keypoints) or isinstance(target, Keypoints):
+        assert isinstance(source, Keypoints) and isinstance(target, Keypoints)
         if format not in ("auto", *_FOR_IMAGES) or len(given) != 1:
             raise OptionError("Ground truth for images is one file, with a homography or a fundamental matrix.")
         return read_geometry(source, target, given[0], format)

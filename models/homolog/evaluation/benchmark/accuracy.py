@@ -45,9 +45,7 @@ class _Tally:
             self.confidence["gross"] += marks.confidence[is_gross].tolist()
             self.confidence["fine"] += marks.confidence[~is_gross].tolist()
 
-    def attempt(
-        self, pair: str, posed: Posed, method: Callable[[], Answer | Result], refusal: type[Exception]
-    ) -> Answer | Result:
+    def attempt(self, pair: str, posed: Posed, method: Callable[[], Answer | Result], refusal: type[Exception]) -> None:
         """A method that gives up has matched nothing, and the pair still counts."""
         facts, start = {"pair": pair}, time.perf_counter()
         try:
@@ -56,19 +54,19 @@ class _Tally:
             answer, facts["error"] = posed.no_answer, str(error)
         seconds = time.perf_counter() - start
         self.add(posed, Answer.of(answer) if isinstance(answer, Result) else answer, seconds=seconds, **facts)
-        return answer
 
     def record(self) -> Record:
         return {"pairs": self.pairs, "curve": np.mean(self.curves, axis=0).tolist(), "confidence": self.confidence}
 
 
-def _stages(result: Answer | Result) -> dict[str, Answer]:
-    if not isinstance(result, ImageResult):
-        return {}
+def _stages(posed: Posed) -> dict[str, Answer]:
+    """Guided matching adds keypoints to its result, so the earlier stages take theirs from a run without it."""
     from homolog.matchers.images.baselines import stages
 
-    found = stages(result.source, result.target)
-    return {name: Answer(index, result.source_points, result.target.points[index]) for name, index in found.items()}
+    plain = match(posed.source, posed.target, guided=False)
+    assert isinstance(plain, ImageResult)
+    found = stages(plain.source, plain.target) | {"verified, not guided": plain.index}
+    return {name: Answer(index, plain.source_points, plain.target.points[index]) for name, index in found.items()}
 
 
 def run_suite(
@@ -86,10 +84,10 @@ def run_suite(
         posed = listing[pair]().pose(np.random.default_rng([seed, number]))
         with tempfile.TemporaryDirectory() as scratch:
             paths = saved_in(Path(scratch), posed.source, posed.target)
-            result = tallies[OURS].attempt(pair, posed, partial(match, *paths), InputError)
+            tallies[OURS].attempt(pair, posed, partial(match, *paths), InputError)
             if peer and done < peer_pairs:
                 tallies[peer].attempt(pair, posed, partial(PEERS[peer].match, *paths), Exception)
-        for stage, answer in _stages(result).items() if stages else ():
+        for stage, answer in _stages(posed).items() if stages and suite.kind == "images" else ():
             tallies[stage].add(posed, answer, pair=pair)
     return {
         "kind": suite.kind,

@@ -5,9 +5,11 @@ Each function takes a data set's folder or file, and lists its pairs by name. A 
 
 from __future__ import annotations
 
+import logging
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from itertools import permutations, product
 from pathlib import Path
 from typing import Any
@@ -21,17 +23,18 @@ from homolog.arrays import Array, Floats, Ints
 from homolog.evaluation.benchmark import metrics
 from homolog.evaluation.benchmark.problems import ImageProblem, Problem, ShapeProblem
 from homolog.evaluation.geodesics import surface_area
-from homolog.evaluation.indices import read_index_map, read_pairs, read_vts
+from homolog.evaluation.indices import SCRAMBLED, read_index_map, read_pairs, read_vts, roughness
 from homolog.evaluation.measures import diagonal
+from homolog.evaluation.saved import read_saved
 from homolog.evaluation.truth import Pairs
 from homolog.inputs import Mesh, PointSet
 from homolog.io.files import File, load_file, read_json
 from homolog.io.landmarks import read_landmarks
 from homolog.io.reading import SUFFIXES, read_mesh
-from homolog.io.tables import read_numbers
 
 Listing = dict[str, Callable[[], Problem]]
 
+KEPT_MESHES = 16
 SKULL_TEMPLATE = "A_J"
 TOOTH_LANDMARKS = 16
 OVERLAP_GAP = 0.005  # of the diagonal: scan points this close to the other scan have a partner
@@ -62,25 +65,42 @@ def _beside(path: Path, suffix: str) -> File:
     return load_file(path.with_name(path.stem + suffix))
 
 
-def with_corres(folder: Path, group: Callable[[Path], object] = lambda _: None) -> Listing:
-    """Every ordered pair of a group of the shapes in off/, whose .vts files are in corres/."""
+def with_corres(folder: Path, category: Callable[[Path], int] = lambda _: 0) -> Listing:
+    """Every ordered pair of the shapes in off/ whose .vts files in corres/ are for the same template.
 
-    def read(*pair: Path) -> Problem:
-        first, second = (load_file(folder / "corres" / f"{path.stem}.vts") for path in pair)
-        return _geodesic(pair[0], pair[1], lambda source, target: read_vts(source, target, first, second))
+    A folder may hold several templates, of equal size, as remeshed TOSCA does. Across two, the "truth" is scrambled.
+    """
+    mesh = lru_cache(KEPT_MESHES)(_mesh)
+
+    def vts(path: Path) -> File:
+        return load_file(folder / "corres" / f"{path.stem}.vts")
+
+    def read(*pair: Path) -> ShapeProblem:
+        source, target = map(mesh, pair)
+        truth = read_vts(source, target, vts(pair[0]), vts(pair[1])).with_partners()
+        return ShapeProblem(source, target, truth, metrics.mean_geodesic)
+
+    def share_template(*pair: Path) -> bool:
+        problem = read(*pair)
+        return roughness(problem.source, problem.target, problem.truth) < SCRAMBLED
 
     shapes = [path for path in _files(folder / "off", "[!.]*") if path.suffix.lower() in SUFFIXES["meshes"]]
-    groups = {path: group(path) for path in shapes}
-    return _listing(read, (pair for pair in permutations(shapes, 2) if groups[pair[0]] == groups[pair[1]]))
+    founders: dict[tuple[int, int], list[Path]] = {}
+    founder_of = {}
+    for path in shapes:
+        alike = founders.setdefault((category(path), read_saved(vts(path), ()).numbers.size), [])
+        founder_of[path] = next((founder for founder in alike if share_template(founder, path)), path)
+        if founder_of[path] == path:
+            alike.append(path)
+    for founder, members in Counter(founder_of.values()).items():
+        if members == 1:
+            logging.getLogger(__name__).warning("%r is left out: its .vts file fits no other shape's.", founder.name)
+    return _listing(read, (pair for pair in permutations(shapes, 2) if founder_of[pair[0]] == founder_of[pair[1]]))
 
 
 def shrec07(folder: Path) -> Listing:
-    """Pairs from one class of twenty that have equally many landmarks."""
-
-    def group(path: Path) -> tuple[int, int]:
-        return (int(path.stem) - 1) // 20, len(read_numbers(load_file(folder / "corres" / f"{path.stem}.vts")))
-
-    return with_corres(folder, group)
+    """Each twenty numbers are one class, whose landmarks are too few to show whether they fit another's."""
+    return with_corres(folder, lambda path: (int(path.stem) - 1) // 20)
 
 
 def faust(folder: Path) -> Listing:

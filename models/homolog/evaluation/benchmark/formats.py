@@ -18,6 +18,7 @@ import trimesh
 from homolog.evaluation.benchmark import generated
 from homolog.evaluation.benchmark.tables import Row
 from homolog.evaluation.benchmark.timing import seconds
+from homolog.inputs import Mesh
 from homolog.io.exports import export
 from homolog.io.files import load_file
 from homolog.io.reading import read_input
@@ -52,6 +53,7 @@ def _samples(folder: Path, vertices: int, megapixels: float) -> Iterator[tuple[s
     import open3d as o3d
 
     shape = generated.meshes(vertices).source
+    assert isinstance(shape, Mesh)
     mesh = trimesh.Trimesh(shape.points, shape.faces, process=False)
     encodings: dict[str, dict[str, Any]] = {"text PLY": {"encoding": "ascii"}}
     for name in ("OBJ", "binary PLY", "text PLY", "OFF", "STL", "GLB"):

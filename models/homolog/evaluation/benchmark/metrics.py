@@ -75,7 +75,7 @@ def _pose_error(cameras: Cameras, rays: Floats, threshold: float) -> float:
         return FAILED
     rotation, baseline = cv2.recoverPose(fit[0][:3], source, target, np.eye(3), mask=fit[1])[1:3]
     cosines = (np.sum(rotation * cameras.rotation) - 1) / 2, abs(baseline.ravel() @ unit(cameras.translation.ravel()))
-    return float(np.degrees(np.arccos(np.clip(min(cosines), -1, 1))))
+    return float(np.degrees(np.arccos(np.clip(cosines, -1, 1).min())))
 
 
 def homography_auc(truth: Floats, source: Floats, target: Floats, size: tuple[int, int]) -> Marks:

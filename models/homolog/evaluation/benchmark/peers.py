@@ -48,8 +48,10 @@ def open3d_rigid(source: Path, target: Path, rescale: bool = False) -> Answer:
     """Open3D's global registration (FPFH, RANSAC, ICP), then nearest points."""
     import open3d as o3d
 
+    tools: Any = o3d.pipelines.registration  # its type stubs leave out defaults
+
     def centred(path: Path) -> Floats:
-        points = np.asarray(o3d.io.read_point_cloud(str(path)).points)
+        points = np.asarray(o3d.io.read_point_cloud(path).points)
         points = np.nan_to_num(points - np.nanmean(points, axis=0))
         return points / points.std() if rescale else points
 
@@ -59,7 +61,7 @@ def open3d_rigid(source: Path, target: Path, rescale: bool = False) -> Answer:
         cloud.orient_normals_towards_camera_location()
         return cloud, tools.compute_fpfh_feature(cloud, o3d.geometry.KDTreeSearchParamHybrid(5 * voxel, max_nn=100))
 
-    tools, moving, fixed = o3d.pipelines.registration, centred(source), centred(target)
+    moving, fixed = centred(source), centred(target)
     voxel = fixed.std() / VOXELS_PER_SPREAD
     reach = 1.5 * voxel
     clouds, features = zip(described(moving), described(fixed), strict=True)
@@ -101,7 +103,7 @@ def adalam(source: Path, target: Path) -> Answer:
     import torch
     from kornia.feature import laf_from_center_scale_ori, match_adalam
 
-    def features(path: Path) -> tuple[Any, Any, tuple[int, ...], Floats]:
+    def features(path: Path) -> tuple[Any, Any, Any, Any]:
         pixels: Any = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
         shrink = min(1.0, SIFT_LONGEST_SIDE / max(pixels.shape))
         pixels = cv2.resize(pixels, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)

@@ -20,7 +20,8 @@ SCALE_DECADES = (-1, 2)
 MARKED_ELEMENTS = 1000  # of each pair, so that large meshes neither take longer to mark nor outweigh small ones
 
 
-class Answer(NamedTuple):
+@dataclass(frozen=True)
+class Answer:
     """What any method returns. Image methods give positions too, and only homolog gives a confidence."""
 
     index: Ints

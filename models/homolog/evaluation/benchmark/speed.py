@@ -29,6 +29,7 @@ USUAL_VERTICES = 5000
 SCORED_VERTICES = (5000, 50_000)
 BATCH_TARGETS = 4
 PINS = 5
+WARM, COMMAND, MEMORY = "Python, warm (s)", "command (s)", "command's peak memory (MB)"
 _SEEDS = count()  # no two timed pairs may be the same, or the second would reuse the first's prepared shapes
 
 
@@ -58,7 +59,7 @@ LARGE = (_meshes(100_000), _meshes(1_000_000), _points(100_000), _images(2, keyp
 
 def _command_columns(repeats: int, *words: object) -> Row:
     elapsed, peaks = zip(*(command_cost(*words) for _ in range(repeats)), strict=True)
-    return {"command (s)": median(elapsed), "command's peak memory (MB)": max(peaks)}
+    return {COMMAND: median(elapsed), MEMORY: max(peaks)}
 
 
 def time_matching(cases: Sequence[Case], folder: Path, repeats: int) -> Iterator[Row]:
@@ -74,7 +75,7 @@ def time_matching(cases: Sequence[Case], folder: Path, repeats: int) -> Iterator
         yield {
             "table": "Matching",
             "input": case.name,
-            "Python, warm (s)": median(elapsed),
+            WARM: median(elapsed),
             **_command_columns(repeats, "match", *paths, "-o", folder / "map.npz", *flags),
             "score (%)": posed.mark(Answer.of(result)).score,
         }
@@ -87,7 +88,10 @@ def small(folder: Path, repeats: int) -> Iterator[Row]:
 
 def large(folder: Path, repeats: int) -> Iterator[Row]:
     """Each is timed once, since it runs for long enough to be steady."""
-    return time_matching(LARGE, folder, 1)
+    rows = list(time_matching(LARGE, folder, 1))
+    growth = {column.split(" (")[0]: rows[1][column] / rows[0][column] for column in (WARM, COMMAND, MEMORY)}
+    yield from rows
+    yield {"table": "Growth: 1,000,000 vertices over 100,000", **growth}
 
 
 def _fresh_pair(folder: Path) -> list[Path]:
@@ -152,6 +156,6 @@ def scoring(folder: Path, repeats: int) -> Iterator[Row]:
                 "table": "Error map against ground truth",
                 "vertices": vertices,
                 "map": name,
-                "Python, warm (s)": median(seconds(partial(_error_map, result)) for _ in range(runs)),
+                WARM: median(seconds(partial(_error_map, result)) for _ in range(runs)),
                 **_command_columns(1, "score", folder / "map.npz", "--format=same-order"),
             }

@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from homolog.errors import InputError
+from homolog.evaluation.benchmark.datasets import Listing
 from homolog.evaluation.benchmark.problems import Posed
-from homolog.evaluation.benchmark.suites import SUITES, Suite
+from homolog.evaluation.benchmark.suites import SUITES
 from homolog.evaluation.benchmark.tables import Row
 from homolog.pipeline import match
 
@@ -22,9 +23,8 @@ STRANGERS = {
 PAIRS_OF_EACH_KIND = 12
 
 
-def _draw(suite: Suite, folder: Path, rng: np.random.Generator) -> Posed:
-    problems = list(suite.problems(folder).values())
-    return problems[rng.integers(len(problems))]().pose(rng)
+def _draw(listing: Listing, rng: np.random.Generator) -> Posed:
+    return list(listing.values())[rng.integers(len(listing))]().pose(rng)
 
 
 def unrelated(folder: Path) -> Iterator[Row]:
@@ -34,9 +34,9 @@ def unrelated(folder: Path) -> Iterator[Row]:
         raise InputError(f"The suite unrelated needs two data sets of one kind in {folder}. See docs/benchmarks.md.")
     rng = np.random.default_rng(0)
     for kind, names in present.items():
-        if pairs := list(permutations(names, 2)):
+        if pairs := list(permutations((SUITES[name].problems(folder) for name in names), 2)):
             qualities = [
-                match(_draw(SUITES[first], folder, rng).source, _draw(SUITES[second], folder, rng).target).quality
+                match(_draw(first, rng).source, _draw(second, rng).target).quality
                 for first, second in pairs * (PAIRS_OF_EACH_KIND // len(pairs))
             ]
             yield {

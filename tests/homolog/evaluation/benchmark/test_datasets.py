@@ -134,3 +134,14 @@ def test_an_empty_data_set_is_named(tmp_path):
     (tmp_path / "FAUST").mkdir()
     with pytest.raises(InputError, match="FAUST holds no pair"):
         SUITES["faust"].problems(tmp_path)
+
+
+def test_shapes_pair_only_within_their_template(tmp_path, caplog):
+    templates = {name: np.random.default_rng(seed).permutation(625) for seed, name in enumerate(("cat", "dog", "elk"))}
+    for seed, name in enumerate(("cat0", "cat1", "dog0", "dog1", "elk0", "cat2")):
+        mesh, rows = shuffled(sheet(25), seed)
+        lines = rows[templates[name[:3]]][: 600 if name == "cat2" else None] + 1
+        write(tmp_path, {f"off/{name}.off": mesh, f"corres/{name}.vts": lines})
+    [suite] = choose_suites(tmp_path, []).values()
+    assert list(suite.problems(tmp_path)) == ["cat0 → cat1", "cat1 → cat0", "dog0 → dog1", "dog1 → dog0"]
+    assert [message.split()[0] for message in caplog.messages] == ["'cat2.off'", "'elk0.off'"]

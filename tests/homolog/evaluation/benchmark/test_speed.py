@@ -23,12 +23,6 @@ def test_generated_meshes_have_the_size_asked_for_and_differ_by_seed():
     assert generated.mesh_files(2000, 0) == generated.mesh_files(2000, 0) != generated.mesh_files(2000, 1)
 
 
-def test_matching_is_timed_and_marked(tmp_path):
-    [row] = speed.time_matching([speed.Case("points", "few", lambda: generated.points(30))], tmp_path, 1)
-    assert row["score (%)"] > 90
-    assert row["command's peak memory (MB)"] > 100
-
-
 def test_reuse_covers_pins_and_batches(tmp_path, monkeypatch):
     monkeypatch.setattr(speed, "BATCH_TARGETS", 2)
     assert [row["seconds"] > 0 for row in speed.reuse(tmp_path, 1)] == [True] * 4
@@ -42,3 +36,11 @@ def test_scoring_covers_a_good_map_and_a_random_one(tmp_path, monkeypatch):
 def test_every_usual_format_is_timed(tmp_path):
     timed = {row["format"] for row in formats.formats(tmp_path, 1, vertices=2000, megapixels=0.01)}
     assert timed > {"OBJ", "STL", "GLB", "PCD", "CSV", "WebP", "npz", "mat", "morphed-obj"}
+
+
+def test_matching_is_timed_and_marked_and_its_growth_found(tmp_path, monkeypatch):
+    monkeypatch.setattr(speed, "LARGE", [speed.Case("points", "few", lambda: generated.points(30))] * 2)
+    first, second, growth = speed.large(tmp_path, 1)
+    assert first["score (%)"] > 90
+    assert first["command's peak memory (MB)"] > 100
+    assert growth["command"] == second["command (s)"] / first["command (s)"]
