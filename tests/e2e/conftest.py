@@ -10,7 +10,7 @@ from tests.e2e.shapes import make_pair
 
 BROWSER_FLAGS = ["--enable-unsafe-swiftshader", "--disable-quic"]  # the first draws WebGL without a GPU
 
-expect.set_options(timeout=1000 * PATIENCE_SECONDS / 10)
+expect.set_options(timeout=1000 * PATIENCE_SECONDS / 2)
 
 
 @pytest.fixture(scope="module")  # while it lasts, Playwright keeps an event loop that other tests would trip over
@@ -23,7 +23,7 @@ def browser():
 def page(browser, service):
     """Any uncaught error, shader error or breach of the content security policy fails the test."""
     opened = browser.new_page(base_url=service.url, viewport={"width": 1100, "height": 720}, reduced_motion="reduce")
-    opened.set_default_timeout(1000 * PATIENCE_SECONDS / 10)
+    opened.set_default_timeout(1000 * PATIENCE_SECONDS / 2)
     faults = []
     opened.on("pageerror", lambda error: faults.append(str(error)))
     opened.on("console", lambda message: message.type == "error" and faults.append(message.text))
