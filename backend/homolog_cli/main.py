@@ -29,8 +29,9 @@ def main(words: Sequence[str] | None = None) -> int:
     try:
         return arguments.run(arguments) or 0
     except (HomologError, OSError) as error:
-        is_about_file = isinstance(error, OSError) and error.filename
-        message = f"{error.filename}: {error.strerror}." if is_about_file else str(error)  # type: ignore[union-attr]
+        message = str(error)
+        if isinstance(error, OSError) and error.filename:
+            message = f"{error.filename}: {error.strerror}."
         print(f"homolog: error: {printable(message)}", file=sys.stderr)
         return EXIT_USAGE if isinstance(error, OptionError) else EXIT_FAILURE
     except KeyboardInterrupt:

@@ -189,7 +189,7 @@ def _write_fcsv(landmarks: Landmarks, comments: Sequence[str]) -> bytes:
     lines = ["# Markups fiducial file version = 4.11", f"# CoordinateSystem = {landmarks.space or 'LPS'}"]
     lines.append(f"# columns = {_FCSV_COLUMNS}")
     for number, (label, position) in enumerate(_rows(landmarks), 1):
-        coordinates = ",".join(map(str, position or [""] * 3))
+        coordinates = ",".join(map(str, position)) if position else ",,"
         lines.append(f"{number},{coordinates},0,0,0,1,1,1,0,{cells.safe_cell(label)},,")
     return "\n".join([*lines, ""]).encode(errors="replace")
 

@@ -17,7 +17,7 @@ def unpack_lzf(data: Array, size: int) -> Array:
     """The first `size` bytes, or fewer if the data is damaged. LZF alternates literal runs and back references."""
     out, place, filled = np.empty(min(size, MOST_EXPANSION * len(data)), np.uint8), 0, 0
     while place + 1 < len(data) and filled < len(out):
-        control = np.int64(data[place])
+        control = int(np.int64(data[place]))  # numba would keep a byte unsigned
         if control < LONGEST_LITERAL:
             origin, start, length = data, place + 1, min(control + 1, len(data) - place - 1)
             place += control + 2

@@ -38,6 +38,7 @@ def _mesh(name: str, points: Any, faces: Any, colors: Any = None) -> Mesh:
 
 
 def _keypoints(name: str, given: Keypoints) -> Keypoints:
+    points: Array
     if not len(given.points):
         points, descriptors = np.empty((0, 2)), np.empty((0, SIFT_LENGTH), np.float32)
     else:

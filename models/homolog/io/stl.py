@@ -12,6 +12,7 @@ from homolog.inputs import Mesh
 from homolog.io.files import File, cut_short
 from homolog.io.lines import Lines
 from homolog.io.polygons import check_mesh_size, make_mesh
+from homolog.limits import MAX_FACES
 
 HEADER_BYTES = 84
 _TRIANGLE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
@@ -38,6 +39,11 @@ def _corners(file: File) -> Floats:
             return _text_corners(file)
         if file.data[:HEADER_BYTES].isascii():
             raise InputError(f"{file.name} is not an STL file. Give it the suffix of its format.")
+    if count > MAX_FACES and (len(file.data) - HEADER_BYTES) % _TRIANGLE.itemsize:
+        raise InputError(
+            f"{file.name} is not an STL file: it claims {count:,} triangles, which fits neither its size nor the "
+            f"limit of {MAX_FACES:,}. Give it the suffix of its format."
+        )
     check_mesh_size(file.name, faces=count)
     if len(file.data) < size:
         raise cut_short(file.name, f"{count:,} triangles")

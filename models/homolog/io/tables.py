@@ -221,7 +221,7 @@ def write_csv(columns: Mapping[str, Array | Sequence[str]], comments: Sequence[s
     else:
         written = [
             format_rows([column], ",").decode().split("\n")[:-1]
-            if any(column is other for other in numeric)
+            if isinstance(column, np.ndarray) and column.dtype.kind in "biuf"
             else [cells.safe_cell(str(text)) for text in column]
             for column in values
         ]

@@ -51,7 +51,7 @@ def _closest_weights(triangles: Floats) -> tuple[Floats, Floats]:
 def closest_places(mesh: Mesh, points: Floats) -> Anchors:
     from scipy.spatial import KDTree
 
-    finite = np.isfinite(mesh.points).all(axis=1)
+    finite = np.all(np.isfinite(mesh.points), axis=1)
     if not finite.any():
         raise InputError(f"{mesh.name} has no vertex with a position. Export it again.")
     faces = mesh.faces if finite.all() else mesh.faces[finite[mesh.faces].all(axis=1)]

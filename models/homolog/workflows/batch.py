@@ -82,7 +82,7 @@ def _result(template: Mesh, target: Path, saved: Path, options: dict[str, Any]) 
         hashes = template.sha256, hashlib.sha256(file.data).hexdigest()
         if isinstance(result, MeshResult) and (result.source.sha256, result.target.sha256) == hashes:
             return result, True
-    result = match(template, file, **options | {"kind": "meshes"})
+    result = match(template, file, **dict(options, kind="meshes"))
     assert isinstance(result, MeshResult)
     result.save(saved)
     return result, False

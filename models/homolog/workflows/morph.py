@@ -15,7 +15,7 @@ def morphed_points(result: MeshResult) -> Floats:
     points = result.matched_points.copy()
     if np.isfinite(points).all():
         return points
-    placed, matched = np.isfinite(result.source_points).all(axis=1), np.isfinite(points).all(axis=1)
+    placed, matched = (np.all(np.isfinite(each), axis=1) for each in (result.source_points, points))
     known, loose = placed & matched, placed & ~matched
     if not loose.any():
         return points

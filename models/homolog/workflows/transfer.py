@@ -20,6 +20,7 @@ from homolog.results import MeshResult, Result
 
 Side = Literal["source", "target"]
 Method = Literal["auto", "nearest", "interpolate"]
+_BLANKS: dict[str, Any] = {"f": np.nan, "c": np.nan, "i": -1, "u": -1, "b": False}  # by the kind of a dtype
 
 
 def _giver(result: Result, onto: Side) -> Any:
@@ -42,7 +43,7 @@ def _partners(result: Result, onto: Side) -> Ints:
 def _check_length(name: str, length: int, result: Result, onto: Side) -> None:
     giver, other = _giver(result, onto), "source" if onto == "target" else "target"
     if length != len(giver.points):
-        fits_other_way = length == len(_giver(result, other).points)  # type: ignore[arg-type]
+        fits_other_way = length == len(getattr(result, onto).points)
         advice = f"They fit the {onto}, so carry them onto the {other}." if fits_other_way else "Give one row for each."
         raise InputError(f"{name} has {length:,} rows, but {giver.name} has {len(giver.points):,} vertices. {advice}")
 
@@ -64,7 +65,7 @@ def carry(result: Result, values: Any, onto: Side = "target", method: Method = "
     interpolates = method == "interpolate" or (method == "auto" and (is_color or dtype.kind in "fc"))
     if interpolates:
         values = values.astype(np.result_type(dtype, np.float32))
-    carried = values[partners]
+    carried = values[partners] if len(values) else np.zeros((len(partners), *values.shape[1:]), values.dtype)
     if interpolates and isinstance(result, MeshResult):
         landing = result if onto == "source" else result.reverse
         rows = np.flatnonzero(landing.face >= 0)
@@ -72,12 +73,10 @@ def carry(result: Result, values: Any, onto: Side = "target", method: Method = "
         blended = np.einsum("nc,nc...->n...", landing.barycentric[rows], values[corners])
         carried[rows] = np.where(np.isfinite(blended), blended, carried[rows])  # a gap in the field does not spread
     if is_color:
-        carried, blank = np.rint(carried).clip(0, 255).astype(np.uint8), UNMATCHED_GREY
-    else:
-        blank = {"f": np.nan, "c": np.nan, "i": -1, "u": -1, "b": False}.get(carried.dtype.kind, "")  # type: ignore[assignment]
+        carried = np.rint(carried).clip(0, 255).astype(np.uint8)
     if (partners < 0).any():
         carried = carried.astype(np.int64) if carried.dtype.kind == "u" and not is_color else carried
-        carried[partners < 0] = blank
+        carried[partners < 0] = UNMATCHED_GREY if is_color else _BLANKS.get(carried.dtype.kind, "")
     return carried
 
 

@@ -160,6 +160,7 @@ def test_meshes_that_trimesh_wrote(suffix):
         ("a.stl", samples.binary_stl()[:-1], "cut short"),
         ("a.stl", samples.text_stl()[:-30], "cut short"),
         ("a.stl", OBJ, "not an STL"),
+        ("a.stl", b"\xff\xd8\0" * 100, "not an STL"),
         ("a.glb", glb()[:-4], "cut short"),
         ("a.glb", ply(), "not a binary glTF"),
         ("a.glb", glb(extensionsRequired=["KHR_draco_mesh_compression"]), "Draco"),

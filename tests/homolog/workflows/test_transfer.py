@@ -10,7 +10,7 @@ from homolog.errors import InputError, OptionError
 from homolog.io.exports import export
 from homolog.io.files import File
 from homolog.workflows.transfer import carry_file
-from tests.homolog.evaluation.known import mesh_result, point_result, sheet
+from tests.homolog.evaluation.known import image_result, mesh_result, point_result, sheet
 from tests.homolog.io.samples import npy, read
 from tests.homolog.maps import moved, overlapping
 
@@ -62,6 +62,11 @@ def test_values_are_carried_between_point_sets():
     result = point_result(np.eye(3, 2), np.eye(3, 2), [2, -1, 0])
     assert homolog.carry(result, ["a", "b", "c"]).tolist() == ["c", "", "a"]
     assert homolog.carry(result, ["a", "b", "c"], onto="source").tolist() == ["c", "", "a"]
+
+
+def test_an_image_without_keypoints_gives_no_values():
+    result = image_result(np.empty((0, 2)), np.eye(2))
+    assert np.isnan(homolog.carry(result, [])).tolist() == [True, True]
 
 
 def test_values_for_the_other_shape_get_advice():
