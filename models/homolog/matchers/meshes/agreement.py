@@ -6,30 +6,48 @@ from dataclasses import replace
 
 import numpy as np
 
-from homolog.arrays import Floats
-from homolog.geometry.deformation import rotated
 from homolog.geometry.graph import smoothed
 from homolog.geometry.vectors import length
+from homolog.matchers.meshes.energy import Symptoms, costs
 from homolog.matchers.meshes.fitting import Fit, Guess
-from homolog.matchers.meshes.prepared import Level
+from homolog.matchers.meshes.prepared import Level, Prepared
 
 AGREEMENT_GAP = 0.06  # in units of √area: answers further apart are not averaged
-GUIDE_TRUST = 1.0
-
-
-def disagreement(own: Fit, reverse: Fit) -> Floats:
-    """(P, 3) from where a fit takes each point to where the inverse of the other fit does."""
-    near, bent = reverse.back[own.is_active], reverse.deformation
-    offsets = rotated(bent.rotations[near].mT, own.part.points - bent.points[near]) / bent.scales[near, None]
-    return reverse.part.points[near] + offsets - own.deformation.points
+COST_ROUNDS = 8  # of smoothing, before two fits' costs are compared
+COVER_SPACINGS = 1.3
 
 
 def reconciled(own: Fit, reverse: Fit) -> Fit:
     """A fit moved halfway to the inverse of the other, where the two nearly agree."""
-    step = disagreement(own, reverse)
-    weights = 0.5 / (1 + (length(step) / AGREEMENT_GAP) ** 4)
-    step = smoothed(own.part.graph, weights[:, None] * step, 1)
+    step = reverse.inverse(own.part.points, own.is_active) - own.deformation.points
+    step = smoothed(own.part.graph, 0.5 * step / (1 + (length(step)[:, None] / AGREEMENT_GAP) ** 4), 1)
     return replace(own, deformation=own.deformation._replace(points=own.deformation.points + step))
+
+
+def joint_guess(
+    shapes: tuple[Prepared, Prepared], fits: tuple[Fit, Fit], signs: tuple[Symptoms, Symptoms], guide: Guess
+) -> Guess:
+    """A new guess for the first shape's proxy. Where the fits disagree it follows the one that is less strained there."""
+    (moving, fixed), (own, reverse) = (shape.surface.proxy for shape in shapes), fits
+    behind = np.flatnonzero(reverse.is_active)[reverse.back]
+    own_cost, their_cost = (
+        smoothed(proxy.graph, costs(each)[:, None], COST_ROUNDS)[:, 0]
+        for proxy, each in zip((moving, fixed), signs, strict=True)
+    )
+    uncovered = (
+        length(reverse.deformation.points[reverse.back] - moving.points) / (COVER_SPACINGS * reverse.spacing)
+    ) ** 4
+    is_covered = (uncovered < 1) & (~fixed.boundary[behind] | (uncovered < 0.2))
+    direct = reconciled(own, reverse).deformation.points[own.stand_in]
+    inverse = reverse.inverse(moving.points, slice(None))
+    is_far = length(inverse - direct) > AGREEMENT_GAP
+    follows = is_covered & (~own.is_active | (is_far & (their_cost[behind] < own_cost)))
+    start = np.where(follows[:, None], inverse, direct)
+    partner = np.where(follows, behind, own.partner[own.stand_in]).astype(np.int32)
+    shared = guide.shared
+    if shapes[1].is_open:
+        shared = 1.0 * (is_covered | (signs[0].is_shared & shapes[0].is_open))
+    return guide._replace(start=start, partner=partner, shared=shared)
 
 
 def finer_guess(fit: Fit, moving: Level, fixed: Level) -> Guess:
@@ -37,4 +55,4 @@ def finer_guess(fit: Fit, moving: Level, fixed: Level) -> Guess:
     cell = moving.of_finer
     goals, _ = fit.move(moving.finer.points, moving.finer.normals, cell)
     partner = fixed.member[fit.partner[fit.stand_in[cell]]]
-    return Guess(goals, partner, np.full(len(cell), GUIDE_TRUST), fit.shared[cell])
+    return Guess(goals, partner, goals, np.ones(len(cell)), fit.shared[cell])

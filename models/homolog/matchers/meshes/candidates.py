@@ -12,6 +12,7 @@ from homolog.arrays import Floats, Ints
 from homolog.geometry.grid import build_grid, nearest
 from homolog.geometry.rotations import apply, fit_similarity, turn
 from homolog.geometry.vectors import length
+from homolog.matchers.meshes.agreement import joint_guess
 from homolog.matchers.meshes.coarse import Coarse, Network
 from homolog.matchers.meshes.energy import Symptoms, energy, symptoms
 from homolog.matchers.meshes.fitting import Fit, Guess, Schedule, fit
@@ -23,12 +24,16 @@ from homolog.matchers.meshes.rigid import whole_placements
 from homolog.matchers.meshes.sides import Both, both
 
 FROM_NETWORK = Schedule(rounds=16, stiffness=(2.0, 0.5), guidance=(0.2, 0.02), settling=4)
-FROM_PLACEMENT = Schedule(rounds=16, stiffness=(20.0, 0.5), guidance=(0.003, 0.001))
+FROM_PLACEMENT = Schedule(rounds=16, stiffness=(20.0, 0.5), guidance=(0.2, 0.02))
+POLISH = Schedule(rounds=30, stiffness=(1.0, 0.3), guidance=(0.03, 0.01), relief=0.15)
 UNBENT = Schedule(rounds=0, stiffness=(0, 0), guidance=(0, 0))
 
-TIGHT_SHARE = 0.2  # of a shape, in tight contact, for a motion to be worth ranking
+# For a motion to be the whole map, this much of the source must be in tight contact, and this share of what is near.
+LEAST_CONTACT, TIGHT_SHARE = 0.08, 0.55
+MOST_STRAYS = 0.005  # the share of a shape that may then lie off a closed partner
 PIN_SLACK = 0.01  # in units of √area: an unbent map must meet the pins this closely
 NEAR_RIGID_GAP = 0.06
+PLACEMENT_REACH = 0.12
 GOOD_ENERGY = 0.2  # below this, no second guess is tried
 DIFFERENT_GAP, DIFFERENT_SHARE = 0.12, 0.15  # maps differ if this share of nodes goes this far apart
 SUPPRESSION = 12.0
@@ -38,6 +43,7 @@ SECOND_GUESS = "second guess"
 @dataclass(frozen=True)
 class Candidate:
     name: str
+    guesses: Both[Guess]
     fits: Both[Fit]
     signs: Both[Symptoms]
     energy: float
@@ -59,6 +65,10 @@ class Search:
     def coarse(self) -> Both[Coarse]:
         return self.network.match(self.pins.prior())
 
+    @cached_property
+    def guesses(self) -> Both[Guess]:
+        return self._dense(self.coarse)
+
     @property
     def best(self) -> Candidate:
         return min(self.tried, key=lambda each: each.energy)
@@ -70,18 +80,34 @@ class Search:
         return min(others, key=lambda each: each.energy, default=None)
 
     def run(self) -> None:
-        self.tried.append(self._from_network("network", self.coarse))
+        self.tried.append(self._fitted("network", self.guesses, FROM_NETWORK))
         self._try_motions()
+        if self.best.motion is not None:
+            return
         self._try_placements()
-        if self.best.energy > GOOD_ENERGY and self.best.motion is None:
+        if self.best.energy > GOOD_ENERGY:
             self.tried.append(self.second_guess())
+
+    def polished(self, candidate: Candidate) -> Candidate:
+        """Fitted again and for longer, from the better of its two directions at each point."""
+        if candidate.motion is not None:
+            return candidate
+
+        def guess(own: int, _: int) -> Guess:
+            order = slice(None, None, -1 if own else 1)
+            return joint_guess(
+                self.shapes[order], candidate.fits[order], candidate.signs[order], candidate.guesses[own]
+            )
+
+        return self._fitted(candidate.name, both(guess), POLISH)
 
     def second_guess(self) -> Candidate:
         """The network's answer when it may not repeat the best map so far."""
         prior = self.pins.prior()
         apart = self.shapes[1].nodes.distances[self._landings(self.best)]
         taken = -SUPPRESSION * np.exp(-((apart / DIFFERENT_GAP) ** 2))
-        return self._from_network(SECOND_GUESS, self.network.match(taken if prior is None else taken + prior))
+        guesses = self._dense(self.network.match(taken if prior is None else taken + prior))
+        return self._fitted(SECOND_GUESS, guesses, FROM_NETWORK)
 
     def _try_motions(self) -> None:
         """Captures of one unbent object: at the scale that the network found and, for scans, in the files' units."""
@@ -92,10 +118,19 @@ class Search:
         motions = [settle(source, grid, matrix, free_scale=True)]
         if any(shape.is_open for shape in self.shapes):
             motions += voted_motions(*self.shapes, grid)
-        share, matrix = max(motions, key=lambda each: each[0])
+        matrix, near, tight = max(motions, key=lambda each: each.tight)
         pinned = self.pins.anchors(0, self.shapes[0].proxy)
-        if share > TIGHT_SHARE and (length(apply(matrix, pinned.places) - pinned.goals) < PIN_SLACK).all():
-            self.tried.append(self._from_matrix("overlap", matrix, UNBENT))
+        misses_pins = (length(apply(matrix, pinned.places) - pinned.goals) > PIN_SLACK).any()
+        if misses_pins or tight < max(LEAST_CONTACT, TIGHT_SHARE * near):
+            return
+        candidate = self._from_matrix("overlap", matrix, UNBENT)
+        strays = [
+            signs.misfit > 1
+            for signs, other in zip(candidate.signs, self.shapes[::-1], strict=True)
+            if not other.is_open
+        ]
+        if all(each.mean() < MOST_STRAYS for each in strays):
+            self.tried.append(candidate)
 
     def _try_placements(self) -> None:
         placements = whole_placements(*self.shapes)
@@ -103,24 +138,23 @@ class Search:
             if gap < min(NEAR_RIGID_GAP, 1.15 * placements[0][0]):
                 self.tried.append(self._from_matrix("rigid", matrix, FROM_PLACEMENT))
 
-    def _from_network(self, name: str, coarse: Both[Coarse]) -> Candidate:
-        guesses = both(lambda own, other: dense_guess(self.shapes[own], self.shapes[other], coarse[own]))
-        return self._fitted(name, guesses, FROM_NETWORK, None)
+    def _dense(self, coarse: Both[Coarse]) -> Both[Guess]:
+        return both(lambda own, other: dense_guess(self.shapes[own], self.shapes[other], coarse[own]))
 
     def _from_matrix(self, name: str, matrix: Floats, schedule: Schedule) -> Candidate:
-        matrices = matrix, np.linalg.inv(matrix)
-        guesses = both(lambda own, other: _placed_guess(self.shapes[own], self.shapes[other], matrices[own]))
+        matrices, guides = (matrix, np.linalg.inv(matrix)), self.guesses
+        guesses = both(lambda own, other: _placed(guides[own], self.shapes[own], self.shapes[other], matrices[own]))
         return self._fitted(name, guesses, schedule, matrix if schedule is UNBENT else None)
 
-    def _fitted(self, name: str, guesses: Both[Guess], schedule: Schedule, motion: Floats | None) -> Candidate:
+    def _fitted(self, name: str, guesses: Both[Guess], schedule: Schedule, motion: Floats | None = None) -> Candidate:
         def bend(own: int, other: int) -> Fit:
             moving, fixed = self.shapes[own].proxy, self.shapes[other].proxy
             anchors = self.pins.anchors(own, moving)
-            return fit(moving.sampling, fixed.sampling, guesses[own], guesses[other], anchors, schedule)
+            return fit((moving, fixed), guesses[own], guesses[other], anchors, schedule)
 
         fits = both(bend)
         signs = symptoms(fits[0], fits[1], self.shapes[1]), symptoms(fits[1], fits[0], self.shapes[0])
-        return Candidate(name, fits, signs, energy(signs, self.shapes), motion)
+        return Candidate(name, guesses, fits, signs, energy(signs, self.shapes, motion is not None), motion)
 
     def _landings(self, candidate: Candidate) -> Ints:
         """The target's proxy point for each of the source's nodes."""
@@ -132,9 +166,10 @@ class Search:
         return bool((nodes.distances[first, nodes.cell[second]] > DIFFERENT_GAP).mean() > DIFFERENT_SHARE)
 
 
-def _placed_guess(moving: Prepared, fixed: Prepared, matrix: Floats) -> Guess:
+def _placed(guide: Guess, moving: Prepared, fixed: Prepared, matrix: Floats) -> Guess:
+    """Start from a placement. The network still guides the points for which it says nearly the same."""
     own, theirs = moving.surface.proxy, fixed.surface.proxy
-    goals, grid = apply(matrix, own.points), build_grid(theirs.points, theirs.normals, 2 * theirs.spacing)
-    anywhere = np.zeros(len(goals), np.int32)
-    partner = nearest(grid, goals, turn(matrix, own.normals), anywhere, theirs.spacing, np.float64(1.0))
-    return Guess(goals, partner, np.ones(len(goals)), np.ones(len(goals)))
+    start, grid = apply(matrix, own.points), build_grid(theirs.points, theirs.normals, 2 * theirs.spacing)
+    partner = nearest(grid, start, turn(matrix, own.normals), guide.partner, theirs.spacing, PLACEMENT_REACH)
+    agrees = np.exp(-((length(guide.goals - start) / DIFFERENT_GAP) ** 2))
+    return Guess(start, partner, guide.goals, guide.trust * agrees, np.ones(len(start)))

@@ -9,13 +9,13 @@ import numpy as np
 from homolog.arrays import Bools, Floats
 from homolog.geometry.deformation import rotated
 from homolog.geometry.vectors import dot, length, unit
-from homolog.matchers.meshes.agreement import disagreement
 from homolog.matchers.meshes.fitting import Fit
 from homolog.matchers.meshes.prepared import Prepared
 
 # What each symptom is when it costs 0.5; a point's cost is the mean over its symptoms.
 HALF_COSTS = np.array([0.15, 0.6, 0.15, 0.04])
 UNSHARED_COST = 0.4
+UNSHARED_UNBENT_COST = 0.15  # tight contact without bending is hardly ever chance, however small
 
 
 class Symptoms(NamedTuple):
@@ -23,6 +23,10 @@ class Symptoms(NamedTuple):
 
     values: Floats  # (N, 4) strain, misfit in spacings, change of scale, and disagreement with the other direction
     is_shared: Bools  # (N,)
+
+    @property
+    def misfit(self) -> Floats:
+        return self.values[:, 1]
 
 
 def symptoms(own: Fit, reverse: Fit, fixed: Prepared) -> Symptoms:
@@ -33,7 +37,9 @@ def symptoms(own: Fit, reverse: Fit, fixed: Prepared) -> Symptoms:
     unlike = length(normals - proxy.normals[own.partner])
     misfit = np.sqrt(heights**2 + (length(offsets) - 1).clip(0) ** 2 + unlike**2)
     swelling = np.abs(np.log(bent.scales / np.median(bent.scales)))
-    astray = length(disagreement(own, reverse)) / min(1.0, float(np.median(bent.scales)))
+    astray = length(reverse.inverse(own.part.points, own.is_active) - bent.points) / min(
+        1.0, float(np.median(bent.scales))
+    )
     values = np.column_stack([np.sqrt(own.strain), misfit, swelling, astray])
     is_beyond = fixed.is_open & proxy.boundary[own.partner] & (length(offsets) > 1.2)
     return Symptoms(values[own.stand_in], own.is_active & ~is_beyond[own.stand_in])
@@ -44,7 +50,7 @@ def costs(signs: Symptoms) -> Floats:
     return (squares / (1 + squares)).mean(1)
 
 
-def energy(signs: tuple[Symptoms, Symptoms], shapes: tuple[Prepared, Prepared]) -> float:
+def energy(signs: tuple[Symptoms, Symptoms], shapes: tuple[Prepared, Prepared], is_unbent: bool) -> float:
     """From 0, for a rigid copy, to 1. One shape may be part of the other at no cost, but not each of them."""
     shares, means = [], []
     for own, shape in zip(signs, shapes, strict=True):
@@ -52,4 +58,4 @@ def energy(signs: tuple[Symptoms, Symptoms], shapes: tuple[Prepared, Prepared]) 
         shares.append(weights.sum() / shape.surface.proxy.areas.sum())
         means.append(np.average(costs(own), weights=weights))
     shared = 0.75 * max(shares) + 0.25 * min(shares)
-    return float(shared * np.mean(means) + (1 - shared) * UNSHARED_COST)
+    return float(shared * np.mean(means) + (1 - shared) * (UNSHARED_UNBENT_COST if is_unbent else UNSHARED_COST))

@@ -21,8 +21,10 @@ from homolog.geometry.deformation import (
 )
 from homolog.geometry.graph import fast_kernel
 from homolog.geometry.grid import build_grid, nearest
+from homolog.geometry.relief import Relief
 from homolog.geometry.sampling import Sampling
 from homolog.geometry.vectors import length
+from homolog.matchers.meshes.prepared import Level
 
 PIN_WEIGHT = 300.0
 ACTIVE_CHANCE = 0.3
@@ -32,9 +34,10 @@ SEARCH_SPACINGS = 3.0
 class Guess(NamedTuple):
     """For each point of the moving shape."""
 
-    goals: Floats  # (N, 3) where it goes
+    start: Floats  # (N, 3) where it begins
     partner: Ints  # (N,) a fixed point near there
-    trust: Floats  # (N,) from 0 to 1
+    goals: Floats  # (N, 3) where it is drawn to, unless it gets far from there
+    trust: Floats  # (N,) in those, from 0 to 1
     shared: Floats  # (N,) the chance that it has a partner at all
 
 
@@ -52,12 +55,14 @@ class Schedule:
     stiffness: tuple[float, float]  # in the first round and in the last
     guidance: tuple[float, float]  # the weight of the guess, likewise
     settling: int = 0  # rounds that fit the guess alone
-    grip: float = 0.05  # the weight of distance along the surface
+    grip: float = 0.003  # the weight of distance along the surface
     normal_length: float = 1.0  # spacings that a unit difference of normals counts for
-    outlier: float = 1.5  # spacings at which a pair has half its weight
+    outlier: float = 3.0  # spacings at which a pair has half its weight
     tearing: float = 1.0  # the strain at which an edge has lost most of its hold
-    blending: float = 1.0
-    scale_freedom: float = 0.5
+    blending: float = 6.0
+    scale_freedom: float = 0.3
+    relief: float = 0.0  # the weight of laying bumps on bumps
+    momentum: float = 0.85  # sliding along the surface is slow to converge without it
     steps: int = 10  # of conjugate gradients in each round
 
 
@@ -81,6 +86,14 @@ class Fit:
         sums = np.bincount(graph.owners, self.deformation.strains.clip(max=4), len(self.partner))
         return sums / np.diff(graph.offsets).clip(1)
 
+    def inverse(self, points: Floats, which: Bools | slice) -> Floats:
+        """Where these of the fixed points come from."""
+        near, bent = self.back[which], self.deformation
+        return (
+            self.part.points[near]
+            + rotated(bent.rotations[near].mT, points - bent.points[near]) / bent.scales[near, None]
+        )
+
     def move(self, points: Floats, normals: Floats, cell: Ints) -> tuple[Floats, Floats]:
         """Deform other points and normals of the same surface, given the moving point that each is near."""
         part = self.part
@@ -98,26 +111,29 @@ def _taking_part(moving: Sampling, shared: Floats, anchors: Anchors) -> tuple[Sa
     return part, is_active, stand_in
 
 
-def fit(moving: Sampling, fixed: Sampling, guess: Guess, reverse: Guess, anchors: Anchors, schedule: Schedule) -> Fit:
+def fit(levels: tuple[Level, Level], guess: Guess, reverse: Guess, anchors: Anchors, schedule: Schedule) -> Fit:
     """Alternate two-way nearest neighbours with the deformation's local and global steps."""
+    moving, fixed = (level.sampling for level in levels)
     part, is_active, stand_in = _taking_part(moving, guess.shared, anchors)
+    reliefs = Relief(*(values[is_active] for values in levels[0].relief)), levels[1].relief
     rest, graph, pinned = part.points, part.graph, stand_in[anchors.points]
-    goals, forward, trust, shared = (values[is_active] for values in guess)
+    start, forward, goals, trust, shared = (values[is_active] for values in guess)
     backward = stand_in[reverse.partner]
 
     def frames(now: Deformation, points: Floats) -> Deformation:
         return fit_frames(rest, graph, now, points, schedule.tearing, schedule.blending, schedule.scale_freedom)
 
-    def step(now: Deformation, pulls: Pulls, stiffness: float) -> Deformation:
+    def solve(now: Deformation, pulls: Pulls, stiffness: float) -> Floats:
         offsets = now.scales[pinned, None] * rotated(now.rotations[pinned], rest[pinned] - anchors.places)
         add_plane_pulls(pulls, pinned, anchors.goals + offsets, 0 * offsets, np.full(len(pinned), PIN_WEIGHT), 1.0)
-        return frames(now, solve_points(rest, graph, now, pulls, stiffness, schedule.tearing, schedule.steps))
+        return solve_points(rest, graph, now, pulls, stiffness, schedule.tearing, schedule.steps)
 
-    now = frames(Deformation(goals, np.empty((0, 3, 3)), np.empty(0), np.zeros(len(graph.lengths))), goals)
+    now = frames(Deformation(start, np.empty((0, 3, 3)), np.empty(0), np.zeros(len(graph.lengths))), start)
     if schedule.settling:
         now = now._replace(strains=now.strains / 16)  # the guess is rough, so only its jumps count as tears
     for _ in range(schedule.settling):
-        now = step(now, point_pulls(goals, 0.01 + trust), schedule.stiffness[0])
+        now = frames(now, solve(now, point_pulls(goals, 0.01 + trust), schedule.stiffness[0]))
+    solved = now.points
     spacing = max(fixed.spacing, float(np.median(now.scales)) * moving.spacing)
     grid = build_grid(fixed.points, fixed.normals, 2 * fixed.spacing)
     own_weights = 0.5 * shared * part.areas / moving.areas.mean()
@@ -144,7 +160,9 @@ def fit(moving: Sampling, fixed: Sampling, guess: Guess, reverse: Guess, anchors
             ends = now.points, normals, own, fixed.points, fixed.normals, other
             planes, weights = _planes(*ends, weights, is_rim, schedule.outlier * spacing)
             add_plane_pulls(pulls, own, fixed.points[other], planes, weights, schedule.grip)
-        now = step(now, pulls, stiffness)
+            _add_relief_pulls(pulls, now, *reliefs, own, fixed.points, other, schedule.relief * weights, spacing)
+        before, solved = solved, solve(now, pulls, stiffness)
+        now = frames(now, solved + (1 < done < schedule.rounds - 1) * schedule.momentum * (solved - before))
     return Fit(part, is_active, stand_in, guess.shared, now, forward, backward, spacing)
 
 
@@ -177,3 +195,39 @@ def _planes(
         gap /= outlier**2
         faded[pair] = weights[pair] / ((1 + gap) * (1 + unlike**2) * (1 + is_rim[pair] * 4 * gap**2))
     return planes, faded
+
+
+@fast_kernel
+def _add_relief_pulls(
+    pulls: Pulls,
+    now: Deformation,
+    moving: Relief,
+    fixed: Relief,
+    own: Ints,
+    goals: Floats,
+    other: Ints,
+    weights: Floats,
+    spacing: float,
+) -> None:
+    """Pull each point up or down the other's slope to its own height, as far as the two slopes agree."""
+    slope = np.empty(3)
+    for pair in range(len(own)):
+        i, j = own[pair], other[pair]
+        for band in range(moving.heights.shape[1]):
+            agreement, size, level = 0.0, 1e-12, 0.0
+            for row in range(3):
+                turned = 0.0
+                for column in range(3):
+                    turned += now.rotations[i, row, column] * moving.slopes[i, band, column] / now.scales[i]
+                slope[row] = 0.5 * (turned + fixed.slopes[j, band, row])
+                agreement += turned * fixed.slopes[j, band, row]
+                size += 0.5 * (turned**2 + fixed.slopes[j, band, row] ** 2)
+                level += slope[row] * goals[j, row]
+            if agreement <= 0:
+                continue
+            rise = moving.heights[i, band] - fixed.heights[j, band]
+            weight = weights[pair] * spacing**2 * agreement / size / (1 + rise**2)
+            for row in range(3):
+                pulls.vectors[i, row] += weight * slope[row] * (level + rise)
+                for column in range(3):
+                    pulls.matrices[i, row, column] += weight * slope[row] * slope[column]

@@ -36,7 +36,8 @@ def dense_guess(moving: Prepared, fixed: Prepared, coarse: Coarse) -> Guess:
         weights = trust / (1 + (length(deltas @ carried - goals) / OUTLIER_GAP) ** 2)
     partner = _nearest_rows(moving.basis @ carried, embedding)
     cell = moving.nodes.cell
-    return Guess(fixed.surface.proxy.points[partner], partner, weights[cell], coarse.shared[cell])
+    places = fixed.surface.proxy.points[partner]
+    return Guess(places, partner, places, weights[cell], coarse.shared[cell])
 
 
 def map_of_functions(source: Prepared, target: Prepared, partner: Ints, is_shared: Bools) -> Floats:

@@ -20,7 +20,7 @@ from homolog.matchers.meshes.pins import Pins
 from homolog.matchers.meshes.prepared import Prepared
 from homolog.matchers.meshes.sides import Both, both
 
-FINE = Schedule(rounds=6, stiffness=(2.0, 0.5), guidance=(0.02, 0.01))
+FINE = Schedule(rounds=10, stiffness=(2.0, 0.5), guidance=(0.02, 0.01), relief=0.3)
 NORMAL_LENGTH = 0.006  # in units of √area
 SEARCH_REACH = 0.02
 SMOOTHING_ROUNDS = 3
@@ -39,7 +39,7 @@ class Lifted(NamedTuple):
 
 def lift(shapes: Both[Prepared], pins: Pins, candidate: Candidate) -> Both[Lifted]:
     if candidate.motion is not None:
-        matrix = settle(shapes[0].surface.dense, shapes[1].landing.grid, candidate.motion, True, MOTION_PROBES)[1]
+        matrix = settle(shapes[0].surface.dense, shapes[1].landing.grid, candidate.motion, True, MOTION_PROBES).matrix
         matrices = matrix, np.linalg.inv(matrix)
         return both(lambda own, other: _lift_motion(shapes[own], shapes[other], candidate.fits[own], matrices[own]))
     coarse = candidate.fits
@@ -49,7 +49,7 @@ def lift(shapes: Both[Prepared], pins: Pins, candidate: Candidate) -> Both[Lifte
 
     def refine(own: int, other: int) -> Fit:
         moving, fixed = shapes[own].fine, shapes[other].fine
-        return fit(moving.sampling, fixed.sampling, guesses[own], guesses[other], pins.anchors(own, moving), FINE)
+        return fit((moving, fixed), guesses[own], guesses[other], pins.anchors(own, moving), FINE)
 
     fine = both(refine)
     return both(lambda own, other: _lift_fit(shapes[own], shapes[other], reconciled(fine[own], fine[other])))

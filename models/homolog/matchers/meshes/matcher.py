@@ -45,6 +45,7 @@ def _match(meshes: Both[Mesh], options: Options, progress: Progress) -> MeshResu
     if options.candidate == "runner-up":
         chosen = runner_up or search.second_guess()
     progress("refining", 0.7)
+    chosen = search.polished(chosen)
     lifted = lift(shapes, pins, chosen)
     chances = both(lambda own, other: confidence(shapes[own], shapes[other], chosen, own, search.coarse[own]))
     forward, reverse = both(

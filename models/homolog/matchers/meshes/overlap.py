@@ -5,6 +5,8 @@ Pairs of oriented nodes vote for motions (Drost et al., 2010). That needs the sc
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.spatial.transform import Rotation
 
@@ -26,7 +28,13 @@ PROBES = 600
 TIGHT_GAP = 0.0012  # in units of √area: surfaces this close are the same surface
 
 
-def voted_motions(source: Prepared, target: Prepared, grid: Grid) -> list[tuple[float, Floats]]:
+class Contact(NamedTuple):
+    matrix: Floats  # (4, 4)
+    near: float  # the share of the moving shape that it brings near the other
+    tight: float  # and the share that it brings into tight contact
+
+
+def voted_motions(source: Prepared, target: Prepared, grid: Grid) -> list[Contact]:
     """The best supported motions, as `settle` leaves them. The grid holds the target's fine sampling."""
     scale = source.surface.scale / target.surface.scale
     if not UNIT_RATIOS[0] < scale < UNIT_RATIOS[1]:
@@ -44,10 +52,8 @@ def voted_motions(source: Prepared, target: Prepared, grid: Grid) -> list[tuple[
     return [settle(source.fine.sampling, grid, matrix, free_scale=False) for matrix in matrices[tried]]
 
 
-def settle(
-    moving: Sampling, fixed: Grid, matrix: Floats, free_scale: bool, probes: int = PROBES
-) -> tuple[float, Floats]:
-    """Point-to-plane iterative closest points. Returns the share of probes in tight contact, and the placement."""
+def settle(moving: Sampling, fixed: Grid, matrix: Floats, free_scale: bool, probes: int = PROBES) -> Contact:
+    """Point-to-plane iterative closest points."""
     chosen = np.arange(0, len(moving.points), max(1, len(moving.points) // probes))
     near = np.zeros(len(chosen), np.int32)
     for reach in np.geomspace(0.04, 0.012, 10):
@@ -62,7 +68,7 @@ def settle(
         step = np.eye(4)
         step[:3, :3], step[:3, 3] = np.exp(change[6]) * Rotation.from_rotvec(change[:3]).as_matrix(), change[3:6]
         matrix = step @ matrix
-    return float((is_near * np.exp(-0.5 * (heights / TIGHT_GAP) ** 2)).mean()), matrix
+    return Contact(matrix, is_near.mean(), (is_near * np.exp(-0.5 * (heights / TIGHT_GAP) ** 2)).mean())
 
 
 def _node_frames(shape: Prepared, others_size: float) -> tuple[Floats, Floats]:

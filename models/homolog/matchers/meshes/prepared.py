@@ -12,6 +12,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from homolog.arrays import Floats, Ints
+from homolog.geometry.relief import Relief, relief_of
 from homolog.geometry.sampling import Sampling, coarsen, one_member
 from homolog.geometry.spectrum import laplace_basis
 from homolog.geometry.surface import Surface, build_surface
@@ -36,6 +37,10 @@ class Level:
     of_dense: Ints  # each dense point's cell
     finer: Sampling
     of_finer: Ints  # each finer point's cell
+
+    @cached_property
+    def relief(self) -> Relief:
+        return relief_of(self.sampling)
 
     @cached_property
     def member(self) -> Ints:
