@@ -14,13 +14,13 @@ from homolog.matchers.images.features import rescale
 from homolog.matchers.images.guidance import guide
 from homolog.matchers.images.matches import NO_KEYPOINT, MatchList, propose, refine
 from homolog.matchers.images.photo import Photo
-from homolog.matchers.images.verification import FEWEST_PLACES, Geometry, count_places, verify
+from homolog.matchers.images.verification import FEWEST_MATCHES, Verified, verify
 from homolog.nn.device import choose_device
 from homolog.options import Options
 from homolog.progress import Progress, ignore_progress
 from homolog.results import ImageResult
 
-HALF_QUALITY_PLACES = 50
+HALF_QUALITY_SUPPORT = 20.0
 
 
 def match(source: Image | Keypoints, target: Image | Keypoints, options: Options, progress: Progress) -> ImageResult:
@@ -29,7 +29,7 @@ def match(source: Image | Keypoints, target: Image | Keypoints, options: Options
     with ThreadPoolExecutor(2) as threads:
         first, second = threads.map(lambda given: Photo.prepare(given, options.keypoints), (source, target))
     for photo in first, second:
-        if len(photo.points) < FEWEST_PLACES:
+        if len(photo.points) < FEWEST_MATCHES:
             reason = f"{photo.keypoints.name} has {len(photo.points)} keypoints, too few to match. Is it blank or tiny?"
             return _no_matches(first, second, options, reason)
 
@@ -38,12 +38,11 @@ def match(source: Image | Keypoints, target: Image | Keypoints, options: Options
     if options.guided:
         matches = guide(matches, first, second)
     progress("Verifying the geometry", 0.85)
-    geometry = verify(first.points[matches.source], matches.landings, matches.confidence)
-    if geometry is None:
+    verified = verify(matches, first, second)
+    if verified is None:
         reason = "The images seem to show different scenes, or views that are too far apart."
         return _no_matches(first, second, options, reason)
-    matches = matches.select(geometry.fits(first.points[matches.source], matches.landings))
-    return _result(matches, geometry, first, second, options)
+    return _result(verified, first, second, options)
 
 
 def _with_landings(target: Keypoints, source: Keypoints, found: MatchList, landings: Floats, zoom: float) -> Keypoints:
@@ -60,8 +59,8 @@ def _with_landings(target: Keypoints, source: Keypoints, found: MatchList, landi
     )
 
 
-def _result(matches: MatchList, geometry: Geometry, source: Photo, target: Photo, options: Options) -> ImageResult:
-    count, places = len(source.points), count_places(matches.landings)
+def _result(verified: Verified, source: Photo, target: Photo, options: Options) -> ImageResult:
+    (geometry, matches, support), count = verified, len(source.points)
     landings, confidence = np.full((count, 2), np.nan), np.zeros(count)
     landings[matches.source] = rescale(matches.landings, target.size, target.keypoints.size)
     confidence[matches.source] = matches.confidence
@@ -79,7 +78,7 @@ def _result(matches: MatchList, geometry: Geometry, source: Photo, target: Photo
         model=geometry.model,
         matrix=geometry.matrix,
         residual=geometry.residuals(source.keypoints.points, landings),
-        quality=places / (places + HALF_QUALITY_PLACES),
+        quality=support / (support + HALF_QUALITY_SUPPORT),
     )
 
 

@@ -2,83 +2,102 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
+from scipy.spatial import KDTree
 
 from homolog.arrays import Bools, Floats
+from homolog.matchers.images.geometry import TRANSFER_PIXELS, Geometry
+from homolog.matchers.images.matches import MatchList
+from homolog.matchers.images.photo import Photo
 
-EPIPOLAR_PIXELS = 1.5
-TRANSFER_PIXELS = 3.0
 FIT_PIXELS = 0.75
 ATTEMPTS = 4
 MOST_FITTED = 600
-FEWEST_PLACES = 15
-PLACE_PIXELS = 8  # matches nearer together than this count as one piece of evidence
-PLANAR_SHARE = 0.95  # of the epipolar geometry's matches, which a homography must fit loosely to be preferred
+CROWD_RADIUS = 0.04  # of the square root of an image's area
+CROWD_EXPONENT = 0.7
+PLANAR_SHARE = 0.96  # of the epipolar geometry's votes, which a homography must fit loosely to be preferred
+FEWEST_MATCHES = 15
+LEAST_SUPPORT = 6.0
+NARROWEST_PIXELS = 2.0  # matches along one line leave either model undetermined
+STILL_PIXELS = 1.0
+OVERLAY_CELLS = 10  # along each side of the image
+LARGEST_OVERLAY = 0.2  # of the cells that hold keypoints
 
 
-def _homogeneous(points: Floats) -> Floats:
-    return np.column_stack([points, np.ones(len(points))])
+class Verified(NamedTuple):
+    geometry: Geometry
+    matches: MatchList  # those that fit it
+    support: float  # their votes, times their share of all votes
 
 
-class Geometry(NamedTuple):
-    model: Literal["homography", "fundamental"]
-    matrix: Floats  # (3, 3): target ~ H source, or targetᵀ F source = 0
-
-    def residuals(self, points: Floats, landings: Floats) -> Floats:
-        """Distances in the target, from the transferred point or from the epipolar line."""
-        mapped = _homogeneous(points) @ self.matrix.T
-        with np.errstate(divide="ignore", invalid="ignore"):
-            if self.model == "homography":
-                return np.hypot(*(mapped[:, :2] / mapped[:, 2:] - landings).T)
-            return np.abs((mapped * _homogeneous(landings)).sum(1)) / np.hypot(*mapped[:, :2].T)
-
-    def errors(self, points: Floats, landings: Floats) -> Floats:
-        """Residuals in whichever image shows them smaller, so that a close-up is not held to a finer standard."""
-        back = self._replace(matrix=np.linalg.pinv(self.matrix) if self.model == "homography" else self.matrix.T)
-        return np.minimum(self.residuals(points, landings), back.residuals(landings, points))
-
-    def fits(self, points: Floats, landings: Floats) -> Bools:
-        return self.errors(points, landings) < (TRANSFER_PIXELS if self.model == "homography" else EPIPOLAR_PIXELS)
-
-    def between(self, source_change: Floats, target_change: Floats) -> Geometry:
-        """The same geometry in other coordinates, given the matrices that take those to the present ones."""
-        left = np.linalg.inv(target_change) if self.model == "homography" else target_change.T
-        matrix = left @ self.matrix @ source_change
-        return self._replace(matrix=matrix / (matrix[2, 2] if self.model == "homography" else np.linalg.norm(matrix)))
+def _crowd(points: Floats, size: tuple[int, int]) -> Floats:
+    return KDTree(points).query_ball_point(points, CROWD_RADIUS * np.prod(size) ** 0.5, return_length=True)
 
 
-def _fundamental(points: Floats, landings: Floats, weights: Floats) -> Geometry | None:
+def _votes(matches: MatchList, source: Photo, target: Photo) -> Floats:
+    """Matches in a crowd are right or wrong together, so each counts for less."""
+    crowds = _crowd(source.points[matches.source], source.size), _crowd(matches.landings, target.size)
+    return matches.confidence / np.minimum(*crowds) ** CROWD_EXPONENT
+
+
+def _overlaid(points: Floats, landings: Floats, source: Photo) -> Bools:
+    """Matches on a date stamp or a watermark: they stay where they are, and fill only a small part of the image."""
+
+    def cells(places: Floats) -> int:
+        return len(np.unique((places * OVERLAY_CELLS // source.size) @ [1, 1j]))
+
+    still = np.hypot(*(landings - points).T) < STILL_PIXELS
+    return still & (cells(points[still]) < LARGEST_OVERLAY * cells(source.points))
+
+
+def _epipolar(points: Floats, landings: Floats, votes: Floats) -> Geometry | None:
+    """The best of a few fits. OpenCV takes no weights, so each fit gets a sample that is drawn by the votes."""
     rng = np.random.default_rng(0)
     best, most = None, 0.0
     for _ in range(ATTEMPTS):
-        rows = np.argsort(rng.exponential(size=len(points)) / weights)[:MOST_FITTED]
-        matrix, _ = cv2.findFundamentalMat(points[rows], landings[rows], cv2.USAC_MAGSAC, FIT_PIXELS, 0.9999, 2000)
+        rows = np.argsort(rng.exponential(size=len(points)) / votes)[:MOST_FITTED]
+        try:
+            matrix, _ = cv2.findFundamentalMat(points[rows], landings[rows], cv2.USAC_MAGSAC, FIT_PIXELS, 0.9999, 2000)
+        except cv2.error:  # how OpenCV reports some degenerate samples
+            continue
         if matrix is not None:
             found = Geometry("fundamental", matrix)
-            support = np.nansum(weights / (1 + (found.errors(points, landings) / 0.5) ** 2))
-            if support > most:
-                best, most = found, support
+            score = np.nansum(votes / (1 + (found.errors(points, landings) / 0.5) ** 2))
+            if score > most:
+                best, most = found, score
     return best
 
 
-def count_places(points: Floats) -> int:
-    return len(np.unique(points // PLACE_PIXELS, axis=0))
-
-
-def verify(points: Floats, landings: Floats, confidence: Floats) -> Geometry | None:
-    if len(points) < FEWEST_PLACES:
-        return None
-    geometry = _fundamental(points, landings, confidence)
+def _fit(points: Floats, landings: Floats, votes: Floats) -> Geometry | None:
+    epipolar = _epipolar(points, landings, votes)
     matrix, _ = cv2.findHomography(points, landings, cv2.USAC_MAGSAC, TRANSFER_PIXELS, maxIters=500)
-    if matrix is not None:
-        plane = Geometry("homography", matrix)
-        on_plane = plane.errors(points, landings) < 2 * TRANSFER_PIXELS
-        if geometry is None or confidence @ on_plane >= PLANAR_SHARE * (confidence @ geometry.fits(points, landings)):
-            geometry = plane
+    if matrix is None:
+        return epipolar
+    plane = Geometry("homography", matrix)
+    on_plane = votes @ (plane.errors(points, landings) < 2 * TRANSFER_PIXELS)
+    return epipolar if epipolar and on_plane < PLANAR_SHARE * (votes @ epipolar.fits(points, landings)) else plane
+
+
+def verify(matches: MatchList, source: Photo, target: Photo) -> Verified | None:
+    """None if chance could explain the fit.
+
+    Unrelated images can share many details, such as the words on two pages, and some model always fits a few.
+    So it is not enough that many matches fit: they must also be a fair share of all.
+    """
+    if len(matches.source) < FEWEST_MATCHES:
+        return None
+    points, landings, votes = source.points[matches.source], matches.landings, _votes(matches, source, target)
+    geometry = _fit(points, landings, votes)
     if geometry is None:
         return None
     fits = geometry.fits(points, landings)
-    return geometry if min(count_places(points[fits]), count_places(landings[fits])) >= FEWEST_PLACES else None
+    telling = fits & ~_overlaid(points, landings, source)
+    support = float((votes @ telling) ** 2 / votes.sum())
+    if telling.sum() < FEWEST_MATCHES or support < LEAST_SUPPORT:
+        return None
+    if np.linalg.eigvalsh(np.cov(points[telling].T))[0] < NARROWEST_PIXELS**2:
+        return None
+    return Verified(geometry, matches.select(fits), support)

@@ -25,7 +25,7 @@ RELIEF_WAVES = 8
 
 
 def _relief(points: Tensor) -> Tensor:
-    """(B, N, 2) pixels of parallax from bumps of all sizes, since real surfaces are not flat as the rendered ones are."""
+    """(B, N, 2) pixels of parallax from bumps of all sizes, since real surfaces are rougher than rendered ones."""
     count, device = len(points), points.device
     wavelengths = 8 * (3.4 * torch.rand(count, 1, RELIEF_WAVES, device=device)).exp()  # 8 to 240 pixels
     phases = (points[:, :, None] * torch.randn(count, 1, RELIEF_WAVES, 2, device=device)).sum(-1) * 4 / wavelengths

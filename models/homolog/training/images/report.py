@@ -31,7 +31,7 @@ LEAVES = 1500
 CORRECT_PIXELS = 3.0
 
 
-def _dead_leaves(rng: np.random.Generator) -> Array:
+def dead_leaves(rng: np.random.Generator) -> Array:
     """Overlapping ellipses of all sizes. They have the statistics of photos, and training never sees them."""
     texture = np.full((TEXTURE_PIXELS, TEXTURE_PIXELS), 128, np.uint8)
     for length in np.sort(6 / rng.uniform(0.001, 1, LEAVES) ** 0.6)[::-1]:
@@ -43,8 +43,8 @@ def _dead_leaves(rng: np.random.Generator) -> Array:
 def scene_matches(hardness: float, seed: int) -> dict[str, Floats]:
     """For each method, the error in pixels of every match that it makes on one rendered scene."""
     rng = np.random.default_rng(seed)
-    scene, cameras = random_scene(_dead_leaves, rng), random_cameras(IMAGE_SIZE, hardness, rng)
-    source, target = (shoot(scene, camera, _dead_leaves, hardness, rng) for camera in cameras)
+    scene, cameras = random_scene(dead_leaves, rng), random_cameras(IMAGE_SIZE, hardness, rng)
+    source, target = (shoot(scene, camera, dead_leaves, hardness, rng) for camera in cameras)
     plain, guided = (match(source.image, target.image, guided=guided) for guided in (False, True))
     assert isinstance(plain, ImageResult)
     truth = source.landings(plain.source_points, target, len(scene.frames))
