@@ -4,11 +4,15 @@ A message is a ticket: it names no job, and lets one worker claim whichever job 
 attempts live in the API's table, so a lost ticket is replaced by counting and a spare one does nothing.
 """
 
+import socket
+
 from celery import Celery
 
 QUEUE = "homolog"
 TASK = "homolog.attempt"
 SOCKET_TIMEOUT_SECONDS = 5
+# A waiting worker sends nothing, so without probes it would never notice that the broker's machine had lost power.
+PROBE_SECONDS = {getattr(socket, name): 15 for name in ("TCP_KEEPIDLE", "TCP_KEEPINTVL") if hasattr(socket, name)}
 
 
 def create_celery(broker_url: str) -> Celery:
@@ -22,6 +26,8 @@ def create_celery(broker_url: str) -> Celery:
         broker_transport_options={
             "socket_timeout": SOCKET_TIMEOUT_SECONDS,
             "socket_connect_timeout": SOCKET_TIMEOUT_SECONDS,
+            "socket_keepalive": True,
+            "socket_keepalive_options": PROBE_SECONDS,
         },
         worker_disable_prefetch=True,
         worker_enable_remote_control=False,

@@ -16,7 +16,7 @@ from typing import Any
 import billiard
 import loky
 from celery import Task, signals
-from celery.exceptions import SecurityWarning
+from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
 
 from homolog.options import Kind
 from homolog_worker.broker import TASK, create_celery
@@ -72,6 +72,7 @@ def run_worker(settings: WorkerSettings) -> None:
 
     signals.setup_logging.connect(lambda **_: None, weak=False)  # any receiver makes Celery leave logging alone
     warnings.simplefilter("ignore", SecurityWarning)  # about running as root with pickle, and only JSON is accepted
+    warnings.simplefilter("ignore", CPendingDeprecationWarning)  # about a setting that is made explicitly
     billiard.set_start_method("fork", force=True)
     app.Worker(
         pool_cls="prefork",
