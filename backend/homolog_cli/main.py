@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -26,6 +28,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(words: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(words)
+    atexit.register(gc.freeze)  # or Python searches all of torch for garbage on its way out
     try:
         return arguments.run(arguments) or 0
     except (HomologError, OSError) as error:

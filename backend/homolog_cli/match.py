@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +13,8 @@ from homolog_cli.terminal import printable, progress_bar
 
 if TYPE_CHECKING:
     from homolog.results import Result
+
+OBJECTS_BETWEEN_COLLECTIONS = 200_000  # loading torch and numba makes many objects and next to no garbage
 
 
 def add_parser(subparsers: Any) -> None:
@@ -53,6 +56,7 @@ def _summary(result: Result) -> str:
 
 
 def run(arguments: Namespace) -> None:
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     import homolog
     from homolog.io.exports import planned_files
     from homolog.io.files import load_file

@@ -82,7 +82,7 @@ def _result(template: Mesh, target: Path, saved: Path, options: dict[str, Any]) 
         hashes = template.sha256, hashlib.sha256(file.data).hexdigest()
         if isinstance(result, MeshResult) and (result.source.sha256, result.target.sha256) == hashes:
             return result, True
-    result = match(template, file, **dict(options, kind="meshes"))
+    result = match(template, file, **options)
     assert isinstance(result, MeshResult)
     result.save(saved)
     return result, False
@@ -119,7 +119,7 @@ def match_batch(
             saved = folder / "results" / f"{unique_stem(name, taken)}.npz"
             result, resumed, error = None, False, ""
             try:
-                result, resumed = _result(mesh, path, saved, options)
+                result, resumed = _result(mesh, path, saved, options | {"kind": "meshes"})
             except (OptionError, WeightsError, OSError):
                 raise  # every other target would fail in the same way
             except Exception as failure:
