@@ -58,6 +58,7 @@ def _generated_suites() -> dict[str, dict[str, Callable[[Path, int], Iterable[di
     """By group. Each takes an empty folder and the number of repeats, and gives the rows of its tables."""
     from homolog.evaluation.benchmark import formats, speed
     from homolog.training.images import report as images
+    from homolog.training.points import report as points
     from homolog_api import benchmark as service
 
     return {
@@ -71,7 +72,7 @@ def _generated_suites() -> dict[str, dict[str, Callable[[Path, int], Iterable[di
             "rest": service.rest,
             "load": service.load,
         },
-        "cards": {"scenes": images.scenes},
+        "cards": {"sweeps": points.sweeps, "scenes": images.scenes},
     }
 
 

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 NEIGHBOURS = 16
+FEWEST_ROWS = NEIGHBOURS + 1  # a smaller set must be padded
 NEAR_RANKS = (2.0, 5.0, 16.0)  # how many neighbours each summary of the angles around an edge mostly reads
 CONTEXT_RADII = (0.3, 0.7, 3.0)  # in units of the set's RMS radius
 FIT_POWERS = (0.0, 1.0, 2.0, 3.0)  # local affine fits weigh a point by its squared distance to minus these powers
@@ -77,7 +78,7 @@ def build_graph(points: Tensor, real: Tensor) -> Graph:
         points = points / _mean(points.square().sum(-1, keepdim=True), weights, 1).sqrt().clamp_min(1e-9)
         usable = real[:, None] & ~torch.eye(count, dtype=torch.bool, device=points.device)
         squared = (points[:, None] - points[:, :, None]).square().sum(-1).masked_fill(~usable, FAR)
-        nearest, neighbours = squared.topk(min(NEIGHBOURS, count - 1), largest=False)
+        nearest, neighbours = squared.topk(NEIGHBOURS, largest=False)
         linked = (nearest < FAR)[..., None].float()
         edges = (gather(points, neighbours) - points[:, :, None]) * linked
         lengths = (edges.square().sum(-1, keepdim=True) + SHORTEST_EDGE**2).sqrt()

@@ -79,5 +79,7 @@ def vote(source: Floats, target: Floats, hypotheses: list[Hypothesis]) -> tuple[
     # Votes from different poses would mix into a matching that no pose supports.
     leading = rotations[np.argmax(scores / POSE_TEMPERATURE + poses)]
     agrees = np.square(rotations - leading).sum(-1).mean(-1) < SAME_POSE**2
-    partner, _ = proposals.likeliest_partners(np.tensordot(softmax((scores / TEMPERATURE + poses)[agrees]), pairs[agrees], 1))
+    partner, _ = proposals.likeliest_partners(
+        np.tensordot(softmax((scores / TEMPERATURE + poses)[agrees]), pairs[agrees], 1)
+    )
     return partner, softmax(scores / POSE_TEMPERATURE + poses) @ (pool == partner)

@@ -11,7 +11,7 @@ from homolog.inputs import PointSet
 from homolog.matchers.points import landmarks, large
 from homolog.matchers.points.assignment import Target
 from homolog.matchers.points.places import Places, find_places, matched_rows
-from homolog.matchers.points.refinement import Refiner
+from homolog.matchers.points.refinement import FEWEST_MATCHES, Refiner
 from homolog.matchers.points.search import best_of, is_decisive, search
 from homolog.matchers.points.warp import best_rotation
 from homolog.nn.device import choose_device
@@ -33,7 +33,9 @@ def _match_small(source: Floats, target: Floats, device: torch.device) -> tuple[
     return best.partner, np.minimum(best.belief, support), best.evidence
 
 
-def _match_places(source: Places, target: Places, device: torch.device, progress: Progress) -> tuple[Ints, Ints, Floats]:
+def _match_places(
+    source: Places, target: Places, device: torch.device, progress: Progress
+) -> tuple[Ints, Ints, Floats]:
     """The places that match, on each side, and the confidence in each match."""
     if len(source.points) > len(target.points):
         there, here, confidence = _match_places(target, source, device, progress)
@@ -48,10 +50,12 @@ def _match_places(source: Places, target: Places, device: torch.device, progress
 
 def _similarity(source: Floats, target: Floats) -> Floats:
     """Its scale is the ratio of the two spreads, so the transform of the reverse match is its inverse."""
+    transform = np.eye(source.shape[1] + 1)
+    if len(source) < FEWEST_MATCHES:
+        return transform
     here, there = source - source.mean(0), target - target.mean(0)
     sizes = [np.hypot.reduce(each, axis=None) for each in (here, there)]
     linear = best_rotation((here / sizes[0]).T @ (there / sizes[1])) * sizes[1] / sizes[0]
-    transform = np.eye(len(linear) + 1)
     transform[:-1, :-1], transform[:-1, -1] = linear.T, target.mean(0) - source.mean(0) @ linear
     return transform
 
@@ -74,7 +78,7 @@ def match(source: PointSet, target: PointSet, options: Options, progress: Progre
         confidence=confidence,
         quality=quality,
         notes=(doubt,) if quality < DOUBTFUL_QUALITY else (),
-        transform=_similarity(source.points[rows], target.points[columns]),
+        transform=_similarity(source.points[places[0].rows[here]], target.points[places[1].rows[there]]),
     )
 
 

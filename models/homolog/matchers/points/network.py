@@ -96,7 +96,7 @@ class CompositionalBlock(nn.Module):
         theirs = gather(self.neighbour_kernels(narrow), graph.neighbours).unflatten(-1, (EDGE_TYPES, -1))
         messages = (own + (types[..., None] * theirs).sum(-2, dtype=own.dtype)) * graph.linked.to(own.dtype)
         nodes = nodes + self.widen(torch.cat([messages.amax(2), messages.mean(2)], -1))
-        nodes = nodes + self.pooled((narrow * graph.real[..., None]).amax(1, keepdim=True))
+        nodes = nodes + self.pooled((narrow.relu() * graph.real[..., None]).amax(1, keepdim=True))
         return nodes + self.feed(nodes)
 
 

@@ -13,13 +13,12 @@ from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
 from homolog.arrays import Floats, Ints
+from homolog.matchers.points.graph import FEWEST_ROWS
 from homolog.matchers.points.network import PointNetwork, pair_probabilities, weights_name
-from homolog.matchers.points.sampling import farthest_points
 from homolog.matchers.points.tracing import patches_around, trace
 from homolog.matchers.points.warp import best_rotation
 from homolog.weights import load_weights
 
-PATCHES = 8
 HINT_WEIGHT = 0.5
 PLANE_TURNS = 24
 ALIGNMENT_STEPS = 2
@@ -33,7 +32,7 @@ def load_network(dimension: int, device: torch.device) -> PointNetwork:
 @torch.inference_mode()
 def network_probabilities(source: Floats, target: Floats, device: torch.device) -> Iterator[Floats]:
     """The network's (N, M) belief in each pair: from descriptors alone, and then after each consistency round."""
-    points = np.zeros((2, max(len(source), len(target)), source.shape[1]), np.float32)
+    points = np.zeros((2, max(len(source), len(target), FEWEST_ROWS), source.shape[1]), np.float32)
     points[0, : len(source)], points[1, : len(target)] = source, target
     real = np.arange(points.shape[1]) < np.array([[len(source)], [len(target)]])
     network = load_network(source.shape[1], device)
@@ -54,10 +53,10 @@ def surest(partner: Ints, belief: Floats, share: float) -> Ints:
     return np.where(belief >= np.quantile(belief[partner >= 0], 1 - share), partner, -1)
 
 
-def traced_patches(source: Floats, target: KDTree, probabilities: Floats) -> Ints:
-    """Patches from all over the source, one to a row and the best first, traced with the network's beliefs as hints."""
-    rows, parents = patches_around(KDTree(source), source[farthest_points(source, PATCHES)])
-    hints = HINT_WEIGHT * np.log(probabilities[rows] * target.n + 0.1)
+def traced_patches(source: Floats, centres: Floats, target: KDTree, probabilities: Floats | None = None) -> Ints:
+    """The patch around each centre, sought all over the target with the network's beliefs as hints. The best is first."""
+    rows, parents = patches_around(KDTree(source), centres)
+    hints = None if probabilities is None else HINT_WEIGHT * np.log(probabilities[rows] * target.n + 0.1)
     partners, scores = trace(source[rows], parents, np.tile(np.arange(target.n), (len(rows), 1)), target, hints)
     seeds = np.full((len(rows), len(source)), -1)
     np.put_along_axis(seeds, rows, partners, 1)
@@ -80,7 +79,9 @@ def rigid_starts(source: Floats, target: Floats, rotations: Floats) -> Ints:
     Returns the different matchings that this gives, the closest first.
     """
     for _ in range(ALIGNMENT_STEPS):
-        partners = np.array([linear_sum_assignment(cdist(each, target, "sqeuclidean"))[1] for each in source @ rotations])
+        partners = np.array(
+            [linear_sum_assignment(cdist(each, target, "sqeuclidean"))[1] for each in source @ rotations]
+        )
         partners = np.unique(partners, axis=0)
         rotations = best_rotation(source.T @ target[partners])
     return partners[np.argsort(np.square(source @ rotations - target[partners]).sum((1, 2)))]

@@ -11,10 +11,12 @@ import torch
 from homolog.matchers.points import proposals
 from homolog.matchers.points.landmarks import MOST_LANDMARKS
 from homolog.matchers.points.refinement import Hypothesis, Refiner
+from homolog.matchers.points.sampling import farthest_points
 
 EARLY_ROUNDS = 2  # of the network, which are enough for an easy pair
 ROUNDS = 4
 UNTRACED_POINTS = 40  # a larger set can fit well and still be off by one point along a curve
+PATCHES = 8
 FIRST_PATCHES = 3
 RIGID_START_POINTS = 130  # the largest set that is also tried in every pose
 RIGID_STARTS = 12
@@ -51,7 +53,9 @@ def _attempts(refiner: Refiner, device: torch.device) -> Iterator[list[Hypothesi
         first = []
     probabilities = next(islice(rounds, ROUNDS - EARLY_ROUNDS - 1, None))
     if len(target) > MOST_LANDMARKS or len(target) > len(source):
-        patches = proposals.traced_patches(source, refiner.target.tree, probabilities)
+        patches = proposals.traced_patches(
+            source, source[farthest_points(source, PATCHES)], refiner.target.tree, probabilities
+        )
         yield first + refiner.settle(*refiner.grow(patches[:FIRST_PATCHES]))
         yield refiner.settle(*refiner.grow(patches[FIRST_PATCHES:]))
     partner, belief = proposals.likeliest_partners(probabilities)

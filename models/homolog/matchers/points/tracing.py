@@ -7,8 +7,6 @@ Dimension letters: S patches, L points in each, B chains in the beam, K choices 
 
 from __future__ import annotations
 
-from itertools import repeat
-
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -17,7 +15,9 @@ from homolog.matchers.points.warp import TYPICAL_BEND, kernel, log_density
 
 PATCH_POINTS = 18
 CHOICES = 10  # the next partner is one of this many neighbours of an earlier one
-BEAMS = (600, 600, 400, 200, 100, 50)  # after each step; the last holds for the rest
+WIDEST_BEAM = 4  # chains for each start. The beam narrows once the first points have fixed a frame
+NARROWING = 0.45
+NARROWEST_BEAM = 24
 NOISE = 0.04  # in spacings
 STRETCH_SPREAD = 0.7  # of the log of the ratio between an edge's lengths in the two sets
 MISSING_SCORE = -4.0
@@ -36,7 +36,9 @@ def patches_around(tree: KDTree, centres: Floats) -> tuple[Ints, Ints]:
     return np.take_along_axis(near, order, 1), parents
 
 
-def trace(patches: Floats, parents: Ints, starts: Ints, tree: KDTree, hints: Floats | None = None) -> tuple[Ints, Floats]:
+def trace(
+    patches: Floats, parents: Ints, starts: Ints, tree: KDTree, hints: Floats | None = None
+) -> tuple[Ints, Floats]:
     """The best (S, L) partners of (S, L, D) patches, or -1, and their (S,) log odds against chance.
 
     `starts` (S, B) holds the target rows to try for each first point. `hints` (S, L, M) adds to each pair's score.
@@ -52,7 +54,8 @@ def trace(patches: Floats, parents: Ints, starts: Ints, tree: KDTree, hints: Flo
     surprises = np.zeros((*starts.shape, dimension, length))  # each prediction's error, in standard deviations
     surprises[..., 0] = target[starts] / factor[:, None, :1, 0]
     scores = np.zeros(starts.shape) if hints is None else hints[each, 0, starts]
-    for step, beam in zip(range(1, length), [*BEAMS, *repeat(BEAMS[-1], length)], strict=False):
+    for step in range(1, length):
+        beam = max(int(WIDEST_BEAM * starts.shape[1] * NARROWING ** max(step - dimension, 0)), NARROWEST_BEAM)
         known, inverse = np.unique(chains[each[:, 0], :, parents[:, step]], return_inverse=True)
         gaps, choices = (part[:, 1:] for part in tree.query(target[known], min(CHOICES + 1, tree.n)))
         inverse, spread = inverse.reshape(scores.shape), factor[:, step, step, None, None]
@@ -71,7 +74,12 @@ def trace(patches: Floats, parents: Ints, starts: Ints, tree: KDTree, hints: Flo
         totals = (scores[..., None] + np.where(missing, MISSING_SCORE, gains)).reshape(count, -1)
         kept = np.argpartition(-totals, min(beam, totals.shape[1]) - 1)[:, :beam]
         chain, choice = np.divmod(kept, choices.shape[-1])
-        scores, chains, found, surprises = totals[each, kept], chains[each, chain], found[each, chain], surprises[each, chain]
+        scores, chains, found, surprises = (
+            totals[each, kept],
+            chains[each, chain],
+            found[each, chain],
+            surprises[each, chain],
+        )
         chains[..., step], found[..., step] = choices[each, chain, choice], ~missing[each, chain, choice]
         surprises[..., step] = errors[each, chain, choice] / spread * found[..., step, None]
     best = each[:, 0], scores.argmax(1)

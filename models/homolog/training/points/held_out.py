@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from homolog.arrays import Floats
-from homolog.training.points.shapes import along_curve, standardise
+from homolog.matchers.points.places import standardise
+from homolog.training.points.shapes import along_curve
 
 TURN = np.linspace(0, 2 * np.pi, 400)
 

@@ -10,7 +10,8 @@ from scipy.spatial.distance import cdist
 from scipy.stats import special_ortho_group
 
 from homolog.arrays import Floats, Ints
-from homolog.training.points.shapes import random_shape, standardise
+from homolog.matchers.points.places import standardise
+from homolog.training.points.shapes import random_shape
 
 PADDED_POINTS = 192
 WARP_CENTRES = 24
@@ -21,6 +22,10 @@ class Pair:
     source: Floats
     target: Floats
     partner: Ints  # for each source point, its row of the target; -1 if none
+
+    def accuracy(self, index: Ints) -> float:
+        """The share of the points with a partner that are given it."""
+        return float(np.mean((index == self.partner)[self.partner >= 0]))
 
 
 def bend(points: Floats, strength: float, rng: np.random.Generator) -> Floats:

@@ -8,6 +8,7 @@ from itertools import islice
 import numpy as np
 import torch
 
+from homolog.matchers.points.graph import FEWEST_ROWS
 from homolog.matchers.points.network import PointNetwork, weights_name
 from homolog.training.loop import Figures, Recipe
 from homolog.training.points.pairs import PADDED_POINTS, random_pair
@@ -43,7 +44,7 @@ def _loss(network: PointNetwork, batch: Batch) -> Figures:
     """A GPU needs fixed shapes, but a CPU is faster on one pair at a time, without the padding."""
     if batch["real"].is_cuda:
         return _padded_loss(network, batch)
-    sizes = batch["real"].sum(-1).amax(-1).tolist()
+    sizes = batch["real"].sum(-1).amax(-1).clamp_min(FEWEST_ROWS).tolist()
     pairs = [{key: rows[None, pair, :, :size] for key, rows in batch.items()} for pair, size in enumerate(sizes)]
     figures = [_padded_loss(network, pair) for pair in pairs]
     return {key: torch.stack([each[key] for each in figures]).mean() for key in figures[0]}

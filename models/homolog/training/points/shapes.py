@@ -6,15 +6,10 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from homolog.arrays import Floats
+from homolog.matchers.points.places import standardise
 
 CURVE_STEPS = 200
 FAMILY_SHARES = {2: (0.6, 0.33, 0.07), 3: (0.42, 0.28, 0.3)}  # drawings, scatter and surfaces, by dimension
-
-
-def standardise(points: Floats) -> Floats:
-    """Centre the points and give them an RMS radius of 1."""
-    points = points - points.mean(0)
-    return points / np.sqrt(np.square(points).sum(1).mean())
 
 
 def along_curve(curve: Floats, count: int, unevenness: float, rng: np.random.Generator) -> Floats:

@@ -11,9 +11,9 @@ from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
 from homolog.arrays import Floats
+from homolog.matchers.points.places import standardise
 from homolog.training.points.held_out import held_out_shape
 from homolog.training.points.pairs import Pair, make_pair, occlude
-from homolog.training.points.shapes import standardise
 
 SWEEP_POINTS = 30
 SHAPE_POINTS = 100
