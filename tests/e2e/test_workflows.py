@@ -138,6 +138,22 @@ def test_carry_things_across(page, open_match, pair):
     assert (carried[pair.truth] == labels).mean() > 0.95
 
 
+def test_a_dropped_folder_gives_its_meshes(page, tmp_path):
+    for name in [*(f"{number}.PLY" for number in range(120)), "0.mrk.json", "._0.ply"]:
+        (tmp_path / name).write_text("ply")
+    page.goto("/batch")
+    box = page.get_by_label("Targets").bounding_box()
+    drag = {
+        "x": box["x"] + 20,
+        "y": box["y"] + 20,
+        "data": {"items": [], "files": [str(tmp_path)], "dragOperationsMask": 1},
+    }
+    devtools = page.context.new_cdp_session(page)
+    for step in "dragEnter", "dragOver", "drop":
+        devtools.send("Input.dispatchDragEvent", {"type": step, **drag})
+    expect(page.locator(".chosen")).to_have_text("120 files")
+
+
 def test_landmark_one_specimen_and_get_the_rest(page, service, pair):
     vertices = [10, 2000, 4000, 6000, 8000]
     points = [{"label": f"point {v}", "position": pair.source_mesh.vertices[v].tolist()} for v in vertices]

@@ -90,7 +90,7 @@ function Ended({ job }: { job: Job }) {
       )}
       <Problem error={action.error} />
       <div class="row">
-        <Link class="button primary" href={job.parent ? jobAddress(job.parent, "correct") : "/"}>
+        <Link class="button primary" href={job.parent ? jobAddress(job.parent, "correct") : job.batch ? "/batch" : "/"}>
           {job.parent ? "Back to the earlier result" : "Choose other files"}
         </Link>
         <Button icon={RotateCw} busy={action.busy} onClick={() => rerun({})}>

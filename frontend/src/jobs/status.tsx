@@ -17,7 +17,7 @@ export function Quality({ job: { summary } }: { job: Job }) {
   return (
     <span class="quality" data-doubtful={summary.quality < DOUBTFUL_QUALITY}>
       <span class="quality-bar" style={{ "--share": summary.quality }} />
-      {summary.quality.toFixed(2)}
+      {summary.quality.toFixed(3)}
     </span>
   );
 }

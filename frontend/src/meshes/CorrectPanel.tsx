@@ -26,6 +26,7 @@ interface Props {
 
 export function CorrectPanel({ job, followers, pinning: { pins, pending }, onChange }: Props) {
   const { action, rerun } = useRerun(job);
+  const newestFirst = [...pins.entries()].slice(-LISTED_PINS).reverse();
   const isUnchanged = String(pins) === String(job.options.pins ?? []);
   return (
     <>
@@ -37,7 +38,7 @@ export function CorrectPanel({ job, followers, pinning: { pins, pending }, onCha
             : "Click a place on one shape, then the same place on the other."}
         </p>
         <ol class="pins">
-          {pins.slice(0, LISTED_PINS).map(([source, target], place) => (
+          {newestFirst.map(([place, [source, target]]) => (
             <li key={place}>
               <span class="suffix">{place + 1}</span>
               <span class="numeric">

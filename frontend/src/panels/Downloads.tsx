@@ -1,6 +1,5 @@
 import { Download as DownloadIcon } from "lucide-preact";
 import type { Download } from "../api/types";
-import { capitalised } from "../text";
 
 export function Downloads({ downloads }: { downloads: Download[] }) {
   return (
@@ -8,7 +7,7 @@ export function Downloads({ downloads }: { downloads: Download[] }) {
       {downloads.map(({ url, label, suffix }) => (
         <li key={url}>
           <a href={url} download>
-            <span class="suffix">{suffix.split(".").at(-1)}</span> <span>{capitalised(label)}</span>
+            <span class="suffix">{suffix.split(".").at(-1)}</span> <span>{label}</span>
             <DownloadIcon />
           </a>
         </li>

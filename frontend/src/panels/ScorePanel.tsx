@@ -63,6 +63,7 @@ export function ScorePanel({ job, scoring, onSubmitted }: Props) {
 function Errors({ job, measure }: Scored) {
   const { name, unit, count, mean, median, p99, notes } = measure;
   const truth = job.score?.truth;
+  const downloads = job.downloads.filter(({ label }) => label.startsWith(`${name}:`));
   return (
     <>
       <Facts
@@ -79,7 +80,7 @@ function Errors({ job, measure }: Scored) {
       </small>
       {count > 0 && <Curve measure={measure} />}
       <Notes notes={notes} />
-      <Downloads downloads={job.downloads.filter(({ label }) => label.startsWith(`${name}:`))} />
+      <Downloads downloads={downloads.map((file) => ({ ...file, label: capitalised(file.label) }))} />
     </>
   );
 }

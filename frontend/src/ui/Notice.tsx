@@ -1,7 +1,9 @@
 import { CircleAlert, Info, TriangleAlert } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { Failure } from "../api/transport";
+import { Disclosure } from "./Section";
 
+const MOST_OPEN_NOTES = 3;
 const ICONS = { info: Info, warning: TriangleAlert, error: CircleAlert };
 
 interface Props {
@@ -36,11 +38,14 @@ export function Problem({ error }: { error?: Error }) {
 
 export function Notes({ notes }: { notes: string[] }) {
   if (!notes.length) return null;
+  const paragraphs = notes.map((note) => <p key={note}>{note}</p>);
   return (
     <Notice tone="info">
-      {notes.map((note) => (
-        <p key={note}>{note}</p>
-      ))}
+      {notes.length > MOST_OPEN_NOTES ? (
+        <Disclosure title={`${notes.length} notes`}>{paragraphs}</Disclosure>
+      ) : (
+        paragraphs
+      )}
     </Notice>
   );
 }
