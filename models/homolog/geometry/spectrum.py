@@ -9,7 +9,7 @@ import scipy.sparse
 from homolog.arrays import Floats
 from homolog.geometry.sampling import Sampling
 
-BUMP_RADIUS = 0.11  # about two node spacings, in units of √area
+BUMP_RADIUS = 0.13  # about two node spacings, in units of √area
 EDGE_WEIGHT = 3**-0.5  # the cotangent weight of equilateral triangles, which a proxy's cells are near enough
 
 

@@ -10,10 +10,11 @@ from homolog.geometry.graph import smoothed
 from homolog.geometry.vectors import length
 from homolog.matchers.meshes.energy import Symptoms, costs
 from homolog.matchers.meshes.fitting import Fit, Guess
-from homolog.matchers.meshes.prepared import Level, Prepared
+from homolog.matchers.meshes.prepared import Prepared
 
 AGREEMENT_GAP = 0.06  # in units of √area: answers further apart are not averaged
 COST_ROUNDS = 8  # of smoothing, before two fits' costs are compared
+FOLLOWED_SHARE = 0.6  # of a fit's cost, that the other's must be under
 COVER_SPACINGS = 1.3
 
 
@@ -41,7 +42,7 @@ def joint_guess(
     direct = reconciled(own, reverse).deformation.points[own.stand_in]
     inverse = reverse.inverse(moving.points, slice(None))
     is_far = length(inverse - direct) > AGREEMENT_GAP
-    follows = is_covered & (~own.is_active | (is_far & (their_cost[behind] < own_cost)))
+    follows = is_covered & (~own.is_active | (is_far & (their_cost[behind] < FOLLOWED_SHARE * own_cost)))
     start = np.where(follows[:, None], inverse, direct)
     partner = np.where(follows, behind, own.partner[own.stand_in]).astype(np.int32)
     shared = guide.shared
@@ -50,9 +51,10 @@ def joint_guess(
     return guide._replace(start=start, partner=partner, shared=shared)
 
 
-def finer_guess(fit: Fit, moving: Level, fixed: Level) -> Guess:
-    """What a fit says about the next finer sampling."""
-    cell = moving.of_finer
-    goals, _ = fit.move(moving.finer.points, moving.finer.normals, cell)
-    partner = fixed.member[fit.partner[fit.stand_in[cell]]]
+def finer_guess(fit: Fit, moving: Prepared, fixed: Prepared, depth: int) -> Guess:
+    """What a fit on the level before says about the level at this depth."""
+    finer = moving.levels[depth]
+    cell = moving.levels[depth - 1].cells_of(finer)
+    goals, _ = fit.move(finer.sampling.points, finer.sampling.normals, cell)
+    partner = fixed.levels[depth].cells_of(fixed.levels[depth - 1])[fit.partner[fit.stand_in[cell]]]
     return Guess(goals, partner, goals, np.ones(len(cell)), fit.shared[cell])

@@ -135,7 +135,7 @@ class Search:
     def _try_placements(self) -> None:
         placements = whole_placements(*self.shapes)
         for gap, matrix in placements[:2]:
-            if gap < min(NEAR_RIGID_GAP, 1.15 * placements[0][0]):
+            if gap < 1.15 * placements[0][0] and (gap < NEAR_RIGID_GAP or self.best.energy > GOOD_ENERGY):
                 self.tried.append(self._from_matrix("rigid", matrix, FROM_PLACEMENT))
 
     def _dense(self, coarse: Both[Coarse]) -> Both[Guess]:

@@ -12,7 +12,7 @@ from homolog.arrays import Floats
 from homolog.matchers.meshes.features import describe
 from homolog.matchers.meshes.network import BendingGraphs
 from homolog.matchers.meshes.nodes import network_input
-from homolog.matchers.meshes.prepared import Prepared
+from homolog.matchers.meshes.prepared import MIRROR, Prepared
 from homolog.matchers.meshes.sides import Both
 from homolog.weights import load_weights
 
@@ -30,15 +30,18 @@ def shipped_network(device: torch.device) -> BendingGraphs:
 
 
 class Network:
-    """The shipped network, with one pair of shapes described for it."""
+    """The shipped network, with one pair of shapes described for it; the first is reflected if `mirror` is set."""
 
-    def __init__(self, shapes: Both[Prepared], device: torch.device) -> None:
+    def __init__(self, shapes: Both[Prepared], device: torch.device, mirror: bool = False) -> None:
         inputs = [network_input(shape.surface.proxy, shape.nodes) for shape in shapes]
+        if mirror:
+            inputs[0]["points"] *= MIRROR
+            inputs[0]["patches"][..., :6] *= np.tile(MIRROR, 2)
         batch = {key: torch.from_numpy(np.stack([each[key] for each in inputs])).to(device) for key in inputs[0]}
         self._device, self._shape = device, describe(**batch)
         self._partner_is_closed = [not shape.is_open for shape in shapes[::-1]]
 
-    def match(self, prior: Floats | None) -> Both[Coarse]:
+    def match(self, prior: Floats | None = None) -> Both[Coarse]:
         """The prior, (K, K), is added to the scores."""
         with torch.inference_mode():
             bias = None if prior is None else torch.as_tensor(prior, dtype=torch.float32, device=self._device)[None]

@@ -24,7 +24,7 @@ from homolog.geometry.grid import build_grid, nearest
 from homolog.geometry.relief import Relief
 from homolog.geometry.sampling import Sampling
 from homolog.geometry.vectors import length
-from homolog.matchers.meshes.prepared import Level
+from homolog.matchers.meshes.levels import Level
 
 PIN_WEIGHT = 300.0
 ACTIVE_CHANCE = 0.3

@@ -20,7 +20,10 @@ from homolog.matchers.meshes.pins import Pins
 from homolog.matchers.meshes.prepared import Prepared
 from homolog.matchers.meshes.sides import Both, both
 
-FINE = Schedule(rounds=10, stiffness=(2.0, 0.5), guidance=(0.02, 0.01), relief=0.3)
+SCHEDULES = (
+    Schedule(rounds=10, stiffness=(2.0, 0.5), guidance=(0.02, 0.01), relief=0.3),
+    Schedule(rounds=10, stiffness=(2.0, 0.5), guidance=(0.02, 0.01), relief=0.3),
+)
 NORMAL_LENGTH = 0.006  # in units of √area
 SEARCH_REACH = 0.02
 SMOOTHING_ROUNDS = 3
@@ -42,33 +45,38 @@ def lift(shapes: Both[Prepared], pins: Pins, candidate: Candidate) -> Both[Lifte
         matrix = settle(shapes[0].surface.dense, shapes[1].landing.grid, candidate.motion, True, MOTION_PROBES).matrix
         matrices = matrix, np.linalg.inv(matrix)
         return both(lambda own, other: _lift_motion(shapes[own], shapes[other], candidate.fits[own], matrices[own]))
-    coarse = candidate.fits
+    fits, deepest = candidate.fits, min(len(shape.levels) for shape in shapes) - 1
+    for depth in range(1, deepest + 1):
+        fits = _refined(shapes, pins, fits, depth)
+    return both(lambda own, other: _lift_fit(shapes[own], shapes[other], reconciled(fits[own], fits[other]), deepest))
+
+
+def _refined(shapes: Both[Prepared], pins: Pins, fits: Both[Fit], depth: int) -> Both[Fit]:
     guesses = both(
-        lambda own, other: finer_guess(reconciled(coarse[own], coarse[other]), shapes[own].proxy, shapes[other].proxy)
+        lambda own, other: finer_guess(reconciled(fits[own], fits[other]), shapes[own], shapes[other], depth)
     )
 
     def refine(own: int, other: int) -> Fit:
-        moving, fixed = shapes[own].fine, shapes[other].fine
-        return fit((moving, fixed), guesses[own], guesses[other], pins.anchors(own, moving), FINE)
+        levels = shapes[own].levels[depth], shapes[other].levels[depth]
+        return fit(levels, guesses[own], guesses[other], pins.anchors(own, levels[0]), SCHEDULES[depth - 1])
 
-    fine = both(refine)
-    return both(lambda own, other: _lift_fit(shapes[own], shapes[other], reconciled(fine[own], fine[other])))
+    return both(refine)
 
 
 def _lift_motion(moving: Prepared, fixed: Prepared, coarse: Fit, matrix: Floats) -> Lifted:
     rows = np.flatnonzero(moving.home >= 0)
     home, dense = moving.home[rows], fixed.surface.dense
     points, normals = apply(matrix, moving.surface.points[rows]), turn(matrix, moving.surface.dense.normals[home])
-    near = fixed.fine.member[fixed.proxy.member[coarse.partner[coarse.stand_in[moving.proxy.of_dense[home]]]]]
+    near = fixed.proxy.member[coarse.partner[coarse.stand_in[moving.proxy.of_dense[home]]]]
     near = nearest(fixed.landing.grid, points, normals, near, 0.5 * fixed.landing.spacing, SEARCH_REACH)
     is_missing = length(points - dense.points[near]) > MISSING_RIGID_GAP + fixed.landing.spacing
     return _landed(fixed, len(moving.home), rows, points, near, is_missing & fixed.is_open)
 
 
-def _lift_fit(moving: Prepared, fixed: Prepared, fine: Fit) -> Lifted:
-    own, theirs, cell = moving.surface.dense, fixed.surface.dense, moving.fine.of_dense
+def _lift_fit(moving: Prepared, fixed: Prepared, fine: Fit, depth: int) -> Lifted:
+    own, theirs, cell = moving.surface.dense, fixed.surface.dense, moving.levels[depth].of_dense
     points, normals = fine.move(own.points, own.normals, cell)
-    near = fixed.fine.member[fine.partner[fine.stand_in[cell]]]
+    near = fixed.levels[depth].member[fine.partner[fine.stand_in[cell]]]
     near = nearest(fixed.landing.grid, points, normals, near, NORMAL_LENGTH, SEARCH_REACH)
     offsets = theirs.points[near] - points
     is_past_rim = fixed.surface.proxy.boundary[fixed.proxy.of_dense[near]] | ~fine.is_active[cell]

@@ -15,6 +15,7 @@ from homolog.matchers.meshes.coarse import Coarse
 from homolog.matchers.meshes.confidence import confidence
 from homolog.matchers.meshes.features import NEIGHBOURS
 from homolog.matchers.meshes.functional import map_of_functions
+from homolog.matchers.meshes.handedness import seem_opposite
 from homolog.matchers.meshes.lifting import Lifted, lift
 from homolog.matchers.meshes.pins import Pins
 from homolog.matchers.meshes.prepared import MIRROR, Prepared, prepare
@@ -23,6 +24,11 @@ from homolog.nn.device import choose_device
 from homolog.options import Options
 from homolog.progress import Progress, ignore_progress
 from homolog.results import MeshResult, ShapeGraph, SurfaceMap
+
+MIRROR_ENERGY_SHARE = 0.95
+MIRROR_NOTE = (
+    "One shape is a left and the other a right, so the map is mirrored. The runner-up is the best one that is not."
+)
 
 _thread_pools = cache(ThreadpoolController)
 
@@ -34,17 +40,21 @@ def match(source: Mesh, target: Mesh, options: Options, progress: Progress) -> M
 
 
 def _match(meshes: Both[Mesh], options: Options, progress: Progress) -> MeshResult:
-    device = choose_device(options.device)
     progress("preparing the shapes", 0.1)
-    shapes = both(lambda side, _: prepare(meshes[side], mirror=options.mirror and side == 0))
-    pins = Pins(shapes, np.array(options.pins, int).reshape(-1, 2).T)
+    search = _search(meshes, options, options.mirror)
     progress("matching", 0.3)
-    search = Search(shapes, pins, device)
     search.run()
-    chosen, runner_up = search.best, search.runner_up
+    rival = None  # the search that has the runner-up, if that is of the other hand
+    if not options.mirror and seem_opposite(search):
+        mirrored = _search(meshes, options, True)
+        mirrored.run()
+        if mirrored.best.energy < MIRROR_ENERGY_SHARE * search.best.energy:
+            search, rival = mirrored, search
+    chosen, runner_up = search.best, rival.best if rival else search.runner_up
     if options.candidate == "runner-up":
-        chosen = runner_up or search.second_guess()
-    progress("refining", 0.7)
+        search, chosen = rival or search, runner_up or search.second_guess()
+    shapes, pins = search.shapes, search.pins
+    progress("refining", 0.6)
     chosen = search.polished(chosen)
     lifted = lift(shapes, pins, chosen)
     chances = both(lambda own, other: confidence(shapes[own], shapes[other], chosen, own, search.coarse[own]))
@@ -55,6 +65,9 @@ def _match(meshes: Both[Mesh], options: Options, progress: Progress) -> MeshResu
     )
     fit, areas = chosen.fits[0], [shape.surface.proxy.areas for shape in shapes]
     is_shared = np.concatenate([signs.is_shared for signs in chosen.signs])
+    notes = [f"{mesh.name}: {note}" for mesh, shape in zip(meshes, shapes, strict=True) for note in shape.surface.notes]
+    if shapes[0].is_mirrored and not options.mirror:
+        notes.append(MIRROR_NOTE)
     return MeshResult(
         **vars(forward),
         reverse=reverse,
@@ -62,16 +75,20 @@ def _match(meshes: Both[Mesh], options: Options, progress: Progress) -> MeshResu
         target=meshes[1],
         options=options,
         quality=float(np.average(np.concatenate(chances), weights=np.concatenate(areas) * is_shared + 1e-12)),
-        notes=tuple(
-            f"{m.name}: {note}" for m, shape in zip(meshes, shapes, strict=True) for note in shape.surface.notes
-        ),
+        notes=tuple(notes),
         functional_map=map_of_functions(*shapes, fit.partner[fit.stand_in], chosen.signs[0].is_shared),
-        transform=_transform(shapes, chosen, options.mirror),
+        transform=_transform(shapes, chosen),
         candidate=chosen.name,
         runner_up=runner_up.name if runner_up else SECOND_GUESS,
         source_graph=_shape_graph(shapes[0], search.coarse[0]),
         target_graph=_shape_graph(shapes[1], search.coarse[1]),
     )
+
+
+def _search(meshes: Both[Mesh], options: Options, mirror: bool) -> Search:
+    device = choose_device(options.device)
+    shapes = both(lambda side, _: prepare(meshes[side], mirror=mirror and side == 0))
+    return Search(shapes, Pins(shapes, np.array(options.pins, int).reshape(-1, 2).T), device)
 
 
 def _surface_map(moving: Prepared, fixed: Mesh, lifted: Lifted, chances: Floats, pins: Ints) -> SurfaceMap:
@@ -90,11 +107,11 @@ def _surface_map(moving: Prepared, fixed: Mesh, lifted: Lifted, chances: Floats,
     )
 
 
-def _transform(shapes: Both[Prepared], candidate: Candidate, mirror: bool) -> Floats:
+def _transform(shapes: Both[Prepared], candidate: Candidate) -> Floats:
     fit, (source, target) = candidate.fits[0], (shape.surface for shape in shapes)
     own, theirs = fit.part.points * source.scale + source.centre, fit.deformation.points * target.scale + target.centre
     matrix = fit_similarity(own, theirs, fit.part.areas * candidate.signs[0].is_shared[fit.is_active])
-    return matrix * [*MIRROR, 1] if mirror else matrix
+    return matrix * [*MIRROR, 1] if shapes[0].is_mirrored else matrix
 
 
 def _shape_graph(shape: Prepared, coarse: Coarse) -> ShapeGraph:

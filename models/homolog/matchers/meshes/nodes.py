@@ -12,7 +12,7 @@ from homolog.geometry.graph import kernel
 from homolog.geometry.sampling import Sampling
 from homolog.geometry.vectors import length
 
-NODES = 384
+NODES = 256
 PATCH_POINTS = 24
 
 

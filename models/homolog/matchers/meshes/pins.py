@@ -8,7 +8,8 @@ import numpy as np
 
 from homolog.arrays import Floats, Ints
 from homolog.matchers.meshes.fitting import Anchors
-from homolog.matchers.meshes.prepared import Level, Prepared
+from homolog.matchers.meshes.levels import Level
+from homolog.matchers.meshes.prepared import Prepared
 from homolog.matchers.meshes.sides import Both
 
 MOST_GUIDING_PINS = 48

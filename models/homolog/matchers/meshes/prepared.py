@@ -12,16 +12,17 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from homolog.arrays import Floats, Ints
-from homolog.geometry.relief import Relief, relief_of
-from homolog.geometry.sampling import Sampling, coarsen, one_member
 from homolog.geometry.spectrum import laplace_basis
 from homolog.geometry.surface import Surface, build_surface
 from homolog.inputs import Mesh
 from homolog.matchers.meshes.landing import Landing, build_landing
+from homolog.matchers.meshes.levels import Level, build_level
 from homolog.matchers.meshes.nodes import Nodes, choose_nodes
+from homolog.matchers.meshes.sides import together
 
 BASIS_FUNCTIONS = 120
-FINE_RADIUS = 0.0095  # in units of √area; gives about 9,000 cells
+FINE_RADIUS, FINEST_RADIUS = 0.0095, 0.005  # in units of √area; they give about 9,000 and 30,000 cells
+FEWEST_FINEST_VERTICES = 25_000
 NODE_VERTEX_CHOICES = 20_000
 KEPT_SHAPES = 4
 KEPT_VERTICES = 2_500_000
@@ -30,34 +31,23 @@ OPEN_RIM_SHARE = 0.012  # of the proxy's points; a shape with less rim than this
 
 
 @dataclass(frozen=True)
-class Level:
-    """An even sampling of the surface, and its place between the user's vertices and the next finer sampling."""
-
-    sampling: Sampling
-    of_dense: Ints  # each dense point's cell
-    finer: Sampling
-    of_finer: Ints  # each finer point's cell
-
-    @cached_property
-    def relief(self) -> Relief:
-        return relief_of(self.sampling)
-
-    @cached_property
-    def member(self) -> Ints:
-        """A finer point in each cell."""
-        return one_member(self.of_finer, len(self.sampling.points))
-
-
-@dataclass(frozen=True)
 class Prepared:
     surface: Surface
+    is_mirrored: bool  # then it is the surface of the user's points times MIRROR
     nodes: Nodes
     eigenvalues: Floats  # (k,)
     basis: Floats  # (N, k) on the proxy
-    proxy: Level
-    fine: Level
+    levels: tuple[Level, ...]  # the proxy, then one or two finer ones
     home: Ints  # the dense point at or nearest to each of the user's vertices; -1 for one that has no position
     landing: Landing
+
+    @property
+    def proxy(self) -> Level:
+        return self.levels[0]
+
+    @property
+    def fine(self) -> Level:
+        return self.levels[1]
 
     @cached_property
     def is_open(self) -> bool:
@@ -85,7 +75,7 @@ def prepare(mesh: Mesh, mirror: bool = False) -> Prepared:
         prepared = _kept.pop(key, None)
     if prepared is None:
         shape = replace(mesh, points=mesh.points * MIRROR, faces=mesh.faces[:, ::-1]) if mirror else mesh
-        prepared = _prepare(build_surface(shape), mesh.faces)
+        prepared = _prepare(build_surface(shape), mesh.faces, mirror)
     with _lock:
         _kept[key] = prepared
         while len(_kept) > KEPT_SHAPES or sum(len(each.surface.points) for each in _kept.values()) > KEPT_VERTICES:
@@ -93,20 +83,17 @@ def prepare(mesh: Mesh, mirror: bool = False) -> Prepared:
     return prepared
 
 
-def _prepare(surface: Surface, faces: Ints) -> Prepared:
-    nodes = choose_nodes(surface.proxy)
-    spectrum = laplace_basis(surface.proxy, nodes.distances, BASIS_FUNCTIONS)
-    fine = _fine_level(surface.dense)
-    proxy = Level(surface.proxy, surface.cell, fine.sampling, surface.cell[fine.member])
-    return Prepared(surface, nodes, *spectrum, proxy, fine, _homes(surface), build_landing(surface, faces))
+def _prepare(surface: Surface, faces: Ints, is_mirrored: bool = False) -> Prepared:
+    def for_network() -> tuple[Nodes, Floats, Floats, Landing]:
+        nodes = choose_nodes(surface.proxy)
+        return nodes, *laplace_basis(surface.proxy, nodes.distances, BASIS_FUNCTIONS), build_landing(surface, faces)
 
+    def for_fits() -> tuple[Level, ...]:
+        radii = (FINE_RADIUS, FINEST_RADIUS) if len(surface.rows) >= FEWEST_FINEST_VERTICES else (FINE_RADIUS,)
+        return Level.of(surface.proxy, surface.cell), *(build_level(surface.dense, radius) for radius in radii)
 
-def _fine_level(dense: Sampling) -> Level:
-    fine, cell = coarsen(dense, FINE_RADIUS)
-    loose = np.flatnonzero(np.diff(fine.graph.offsets) < 2)  # too few edges to tell how they turn
-    if len(loose):
-        fine = fine.joined(np.repeat(loose, 5), cKDTree(fine.points).query(fine.points[loose], 5)[1].ravel())
-    return Level(fine, cell, dense, cell)
+    (nodes, eigenvalues, basis, landing), levels = together(for_network, for_fits)
+    return Prepared(surface, is_mirrored, nodes, eigenvalues, basis, levels, _homes(surface), landing)
 
 
 def _homes(surface: Surface) -> Ints:

@@ -7,11 +7,12 @@ import numpy as np
 from homolog.arrays import Floats
 from homolog.geometry.graph import fast_kernel
 from homolog.geometry.rotations import apply, make_rotation, spiral_rotations
+from homolog.matchers.meshes.nodes import NODES
 from homolog.matchers.meshes.prepared import Prepared
 
 NORMAL_LENGTH = 0.06  # in units of √area: what a unit difference of normals counts for
 # Starts kept, nodes of each shape, and iterations, in each stage. The first nodes are the farthest apart.
-STAGES = ((128, 80, 6), (24, 160, 8), (6, 384, 10))
+STAGES = ((128, 80, 6), (24, 160, 8), (6, NODES, 10))
 SAME_POSE = 0.06  # the mean distance between two placements, in units of √area
 
 

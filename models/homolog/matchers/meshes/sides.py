@@ -9,13 +9,19 @@ from typing import TypeVar
 import torch
 
 T = TypeVar("T")
+U = TypeVar("U")
 Both = tuple[T, T]  # for the source or the map from it, then for the target or the map from that
 
 
-def both(work: Callable[[int, int], T]) -> Both[T]:
-    """Call work(0, 1) and work(1, 0): its own side, then the other. It is parallel if torch may use two threads."""
+def together(first: Callable[[], T], second: Callable[[], U]) -> tuple[T, U]:
+    """In parallel, if torch may use two threads."""
     if torch.get_num_threads() == 1:
-        return work(0, 1), work(1, 0)
+        return first(), second()
     with ThreadPoolExecutor(1) as pool:
-        second = pool.submit(work, 1, 0)
-        return work(0, 1), second.result()
+        running = pool.submit(second)
+        return first(), running.result()
+
+
+def both(work: Callable[[int, int], T]) -> Both[T]:
+    """Call work(0, 1) and work(1, 0): its own side, then the other."""
+    return together(lambda: work(0, 1), lambda: work(1, 0))
