@@ -74,6 +74,7 @@ class Target:
 
     def __init__(self, points: Floats) -> None:
         self.points, self.tree, self.background = points, KDTree(points), _log_background(points)
+        self.spacing = float(np.median(self.tree.query(points[:: 1 + len(points) // BACKGROUND_SAMPLE], [2])[0]))
 
     def match(self, expected: Floats, variance: Floats, counts: Floats | Ints) -> tuple[Ints, Floats, Floats]:
         """Assign (H, N, D) predictions with (H, N) variances, of which about `counts` (H,) have a partner.

@@ -1,4 +1,4 @@
-"""Sets too large for the network: match small samples, lock their warp onto exact partners, and carry it to the rest."""
+"""Sets too large for the network: match samples, lock their warp onto exact partners, and carry it to the rest."""
 
 from __future__ import annotations
 
@@ -31,6 +31,7 @@ POSES = 4
 DISTINCT_POSE = 0.3  # the mean gap between two warps, in RMS radii
 PROBES = 48
 PROBE_CANDIDATES = 64
+DECISIVE_SHARE = 0.5
 LOCKS = 3
 UNCHANGED_SHARE = 0.9
 FINAL_ANCHORS = 2000
@@ -96,9 +97,9 @@ class _AnchorSearch:
             seeds = traced_patches(self.source.points, refiner.source[:PATCHES], tree)
             yield refiner.settle(*refiner.grow(seeds[:GROWN_PATCHES, self.anchors]))
         for samples in zip(_samples(self.source, self.tree), _samples(self.target, tree), strict=True):
-            poses = _poses(*samples, device)
             warps = [
-                fit_warps(here, refiner.basis(here), there[None], np.ones((1, len(here)))) for here, there in poses
+                fit_warps(here, refiner.basis(here), there[None], np.ones((1, len(here))), refiner.target.spacing)
+                for here, there in _poses(*samples, device)
             ]
             self.by_shape = warps[0]
             for rough in warps:
@@ -106,7 +107,7 @@ class _AnchorSearch:
                 yield self._lock(rough.coefficients[0])
 
     def best(self, device: torch.device, progress: Progress) -> Hypothesis:
-        best = best_of(until_decisive(self._attempts(device, progress)))
+        best = best_of(until_decisive(self._attempts(device, progress), DECISIVE_SHARE))
         for _ in range(LOCKS):  # even a good fit may have slid along one curve
             before, best = best, best_of([best, *self._lock(best.coefficients)])
             if np.mean(best.partner == before.partner) > UNCHANGED_SHARE:

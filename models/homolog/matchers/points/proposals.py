@@ -54,7 +54,7 @@ def surest(partner: Ints, belief: Floats, share: float) -> Ints:
 
 
 def traced_patches(source: Floats, centres: Floats, target: KDTree, probabilities: Floats | None = None) -> Ints:
-    """The patch around each centre, sought all over the target with the network's beliefs as hints. The best is first."""
+    """The patch around each centre, sought all over the target with the network's beliefs as hints; best first."""
     rows, parents = patches_around(KDTree(source), centres)
     hints = None if probabilities is None else HINT_WEIGHT * np.log(probabilities[rows] * target.n + 0.1)
     partners, scores = trace(source[rows], parents, np.tile(np.arange(target.n), (len(rows), 1)), target, hints)

@@ -12,11 +12,13 @@ from scipy.special import gammaln
 
 from homolog.arrays import Floats, Ints
 from homolog.matchers.points.assignment import LEFTOVER_ODDS, Target
-from homolog.matchers.points.warp import Basis, Warps, fit_warps
+from homolog.matchers.points.warp import Basis, Warps, fit_warps, robust_weights
 
 FEWEST_MATCHES = 3
 BASIS_SIZES = {2: 48, 3: 80}
+WEIGHING_STEPS = 3
 GROWTH_STEPS = 14
+FEWEST_STEERING = 15  # pairs, which steer even if they are not sure
 SETTLING_STEPS = 5
 SURE = 0.6  # the belief that a pair needs to steer a growing warp
 UPRIGHT_SHARE = 0.3  # of pairs that come in about the same pose
@@ -56,7 +58,8 @@ class Refiner:
 
     def fit(self, partners: Ints, weights: Floats) -> tuple[Warps, Floats]:
         """The warp and the evidence of each of (H, N) matchings."""
-        warps, matched = fit_warps(self.source, self._values, self.target.points[partners], weights), weights > 0
+        warps = fit_warps(self.source, self._values, self.target.points[partners], weights, self.target.spacing)
+        matched = weights > 0
         count, sources, targets = matched.sum(1), len(self.source), len(self.target.points)
         ways = sum(gammaln(n + 1) - gammaln(n - count + 1) for n in (sources, targets)) - gammaln(count + 1)
         prior = _log_leftover_prior(sources - count) + _log_leftover_prior(targets - count) - ways
@@ -67,13 +70,18 @@ class Refiner:
         """Spread outwards from (H, N) seeds, and shed the wrong ones, trusting only matches that have no rival."""
         partners = np.unique(seeds[(seeds >= 0).sum(1) >= FEWEST_MATCHES], axis=0)
         weights, moving = (partners >= 0).astype(float), np.arange(len(partners))
+        for _ in range(WEIGHING_STEPS if len(partners) else 0):
+            warps, _ = self.fit(partners, weights)
+            squared = np.square(warps.expected - self.target.points[partners]).sum(-1)
+            weights = robust_weights(squared, warps.variance, self.source.shape[1]) * (partners >= 0)
+        steering = min(FEWEST_STEERING, 1 + len(self.source) // 6)
         for _ in range(GROWTH_STEPS):
             if not len(moving):
                 break
             warps, _ = self.fit(partners[moving], weights[moving])
             counts = np.maximum((partners[moving] >= 0).sum(1), 0.7 * len(self.source))
             found, found_weights, beliefs = self.target.match(warps.expected, warps.variance, counts)
-            found[beliefs < np.minimum(SURE, np.quantile(beliefs, 0.85, axis=1, keepdims=True))] = -1
+            found[beliefs < np.minimum(SURE, np.sort(beliefs)[:, -steering, None])] = -1
             changed = (found != partners[moving]).any(1) & ((found >= 0).sum(1) >= FEWEST_MATCHES)
             moving = moving[changed]
             partners[moving], weights[moving] = found[changed], (found_weights * (found >= 0))[changed]

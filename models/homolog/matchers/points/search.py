@@ -28,17 +28,17 @@ def best_of(hypotheses: list[Hypothesis]) -> Hypothesis:
     return max(hypotheses, key=lambda hypothesis: hypothesis.evidence)
 
 
-def is_decisive(hypothesis: Hypothesis) -> bool:
-    return bool(
-        hypothesis.evidence > DECISIVE_EVIDENCE + len(hypothesis.partner) and hypothesis.belief.mean() > DECISIVE_BELIEF
-    )
+def is_decisive(hypothesis: Hypothesis, share: float = 1.0) -> bool:
+    """Whether the evidence is strong, and the matches are sure and cover at least this share of the source."""
+    count = max(share * len(hypothesis.partner), (hypothesis.partner >= 0).sum())
+    return bool(hypothesis.evidence > DECISIVE_EVIDENCE + count and hypothesis.belief.sum() > DECISIVE_BELIEF * count)
 
 
-def until_decisive(attempts: Iterable[list[Hypothesis]]) -> list[Hypothesis]:
+def until_decisive(attempts: Iterable[list[Hypothesis]], share: float = 1.0) -> list[Hypothesis]:
     hypotheses: list[Hypothesis] = []
     for attempt in attempts:
         hypotheses += attempt
-        if hypotheses and is_decisive(best_of(hypotheses)):
+        if hypotheses and is_decisive(best_of(hypotheses), share):
             break
     return hypotheses
 

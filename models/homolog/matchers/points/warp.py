@@ -21,8 +21,10 @@ BLOCK_POINTS = 200  # whose kernel values stay in the cache
 TYPICAL_BEND = 0.25
 TYPICAL_NOISE = 0.15
 TAIL = 4.0  # degrees of freedom of the noise, which follows Student's t
-NOISES = np.geomspace(1e-6, 0.5, 48)
-BEND_TO_NOISE = np.geomspace(0.1, 30_000, 26)
+LARGEST_NOISE = 0.5
+LEAST_NOISE = 0.02  # in spacings. A closer fit of exact data would be too sure of itself beyond its matches
+LEAST_BEND_TO_NOISE = 0.1
+GRID_STEP = 0.25  # between the logs of the noises that are tried; twice this for the bends
 
 
 def kernel(left: Floats, right: Floats) -> Floats:
@@ -68,13 +70,16 @@ class Warps:
 
 
 def _choose_sizes(
-    spectrum: Floats, projected: Floats, totals: Floats, free: Floats, dimension: int
+    spectrum: Floats, projected: Floats, totals: Floats, free: Floats, dimension: int, spacing: float
 ) -> tuple[Floats, Floats, Floats]:
     """The likeliest variance of the noise and ratio of the bend's variance to it, and the evidence summed over both.
 
     `projected` (H, R, 2) and `totals` (H, 2) hold squared sums, of the residuals and of the source coordinates.
     """
-    ratios, variances = BEND_TO_NOISE[:, None] ** 2, NOISES**2
+    least = np.clip(LEAST_NOISE * spacing, 1e-6, 2e-3)
+    noises = np.exp(np.arange(log(least), log(LARGEST_NOISE), GRID_STEP))
+    ratios = np.exp(2 * np.arange(log(LEAST_BEND_TO_NOISE), -log(least), 2 * GRID_STEP))[:, None]
+    variances = noises**2
     damped = spectrum[:, None] + 1 / ratios
     unexplained = np.maximum(totals[:, None] - (1 / damped) @ projected, 0)
     likelihood = -unexplained[..., :1] / (2 * variances) - dimension / 2 * (
@@ -83,9 +88,9 @@ def _choose_sizes(
     # The rotation and scale were fitted, not integrated out: charge for how finely the matches fix them.
     likelihood -= (dimension - 1) * np.log1p(unexplained[..., 1:] / (2 * variances))
     bends = ratios * variances / TYPICAL_BEND**2
-    prior = np.log(bends) / 2 - 2.5 * np.log1p(bends / 4) + np.log(NOISES) / 2 - variances / (2 * TYPICAL_NOISE**2)
+    prior = np.log(bends) / 2 - 2.5 * np.log1p(bends / 4) + np.log(noises) / 2 - variances / (2 * TYPICAL_NOISE**2)
     posterior = (likelihood + prior - np.log(np.exp(prior).sum())).reshape(len(spectrum), -1)
-    ratio, variance = np.divmod(posterior.argmax(1), len(NOISES))
+    ratio, variance = np.divmod(posterior.argmax(1), len(noises))
     peak = posterior.max(1)
     return (
         variances[variance],
@@ -94,8 +99,11 @@ def _choose_sizes(
     )
 
 
-def fit_warps(source: Floats, basis: Floats, partners: Floats, weights: Floats) -> Warps:
-    """Fit (N, D) points, with their (N, R) basis, to (H, N, D) partners. A weight of 0 marks an unmatched point."""
+def fit_warps(source: Floats, basis: Floats, partners: Floats, weights: Floats, spacing: float) -> Warps:
+    """Fit (N, D) points, with their (N, R) basis, to (H, N, D) partners. A weight of 0 marks an unmatched point.
+
+    `spacing` is the usual distance from a target point to the next.
+    """
     dimension, matched = source.shape[1], weights > 0
     mass = weights.sum(1)[:, None]
     shares, column = (weights / mass)[:, None], weights[..., None]
@@ -112,7 +120,8 @@ def fit_warps(source: Floats, basis: Floats, partners: Floats, weights: Floats) 
     projected = vectors.mT @ (weighted @ both)
     squares = [np.square(each).reshape(*each.shape[:2], 2, dimension).sum(-1) for each in (projected, both)]
     free = matched.sum(1) - 1.0
-    noise, ratio, evidence = _choose_sizes(spectrum, squares[0], (column * squares[1]).sum(1), free, dimension)
+    totals = (column * squares[1]).sum(1)
+    noise, ratio, evidence = _choose_sizes(spectrum, squares[0], totals, free, dimension, spacing)
 
     precision = (spectrum + 1 / ratio[:, None])[..., None]
     bend, linear = vectors @ (projected[..., :dimension] / precision), scale[:, None, None] * rotation

@@ -62,7 +62,7 @@ def test_a_warp_predicts_unmatched_points_and_doubts_a_wrong_match(dimension):
     partners, weights = np.stack([truth, truth]), np.tile(np.arange(150) < 120, (2, 1)).astype(float)
     partners[1, 0] += 0.3
     basis = Basis(source, 60)
-    warps = fit_warps(source, basis(source), partners, weights)
+    warps = fit_warps(source, basis(source), partners, weights, spacing=0.05)
     assert warps.expected[0] == pytest.approx(truth, abs=0.02)
     assert basis.carry(source[120:], warps.coefficients[0]) == pytest.approx(warps.expected[0, 120:])
     assert warps.expected[1, 0] == pytest.approx(truth[0], abs=0.05)
