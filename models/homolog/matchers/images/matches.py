@@ -16,6 +16,7 @@ from homolog.matchers.images.patches import align_patches
 from homolog.matchers.images.photo import Photo
 from homolog.weights import load_weights
 
+EASY_SHARE = 0.15  # of the keypoints: with this many matched, reseeding adds nothing that guided matching does not
 LOWEST_CONFIDENCE = 0.2
 LOWEST_CORRELATION = 0.6
 MAP_NEIGHBOURS = 12
@@ -69,7 +70,7 @@ def _local_maps(here: Floats, there: Floats) -> Floats:
 @torch.inference_mode()
 def propose(source: Photo, target: Photo, device: torch.device) -> MatchList:
     """The network's matches."""
-    assignment = shipped_network(device)(source.view(device), target.view(device))[-1]
+    assignment = shipped_network(device)(source.view(device), target.view(device), EASY_SHARE)[-1]
     partner, confidence = (rows[0].cpu().numpy() for rows in assignment.likeliest())
     rows = np.flatnonzero(confidence > LOWEST_CONFIDENCE)
     partner, confidence = partner[rows], confidence[rows].astype(np.float64)

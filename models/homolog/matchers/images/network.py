@@ -250,8 +250,11 @@ class SeededGraphNetwork(nn.Module):
         self.standing = mlp(4, MESSAGE_WIDTH, WIDTH)
         self.stages = nn.ModuleList(Stage(units) for units in UNITS)
 
-    def forward(self, source: View, target: View) -> list[Assignment]:
-        """The assignment of each stage. Both images need at least two keypoints."""
+    def forward(self, source: View, target: View, enough: float | None = None) -> list[Assignment]:
+        """The assignment of each stage. Both images need at least two keypoints.
+
+        A stage that finds likely partners for `enough`, a share of the source's keypoints, is the last.
+        """
         views = [source, target]
         found, reverse = find_candidates(source.descriptors, target.descriptors, CANDIDATES)
         features, beliefs = [], []
@@ -276,6 +279,8 @@ class SeededGraphNetwork(nn.Module):
                 beliefs = _reseed(assignments[-1], reverse)
             features, assignment = stage(views, features, beliefs, found, looks)
             assignments.append(assignment)
+            if enough is not None and (assignment.likeliest()[1] > 0.5).float().mean() > enough:
+                break
         return assignments
 
 

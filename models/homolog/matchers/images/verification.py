@@ -72,12 +72,12 @@ def _epipolar(points: Floats, landings: Floats, votes: Floats) -> Geometry | Non
 
 
 def _fit(points: Floats, landings: Floats, votes: Floats) -> Geometry | None:
-    epipolar = _epipolar(points, landings, votes)
     matrix, _ = cv2.findHomography(points, landings, cv2.USAC_MAGSAC, TRANSFER_PIXELS, maxIters=500)
-    if matrix is None:
-        return epipolar
-    plane = Geometry("homography", matrix)
-    on_plane = votes @ (plane.errors(points, landings) < 2 * TRANSFER_PIXELS)
+    plane = None if matrix is None else Geometry("homography", matrix)
+    on_plane = votes @ (plane.errors(points, landings) < 2 * TRANSFER_PIXELS) if plane else 0.0
+    if on_plane >= PLANAR_SHARE * votes.sum():
+        return plane
+    epipolar = _epipolar(points, landings, votes)
     return epipolar if epipolar and on_plane < PLANAR_SHARE * (votes @ epipolar.fits(points, landings)) else plane
 
 
