@@ -104,8 +104,10 @@ export function Viewer({ scene, toolbar, hint, field, onPick, children }: Props)
         <output class={readout ? "readout" : "readout muted"} aria-label="Under the pointer">
           {readout ?? hint}
         </output>
-        {children}
-        {field && <Legend field={field} />}
+        <div class="viewer-settings">
+          {children}
+          {field && <Legend field={field} />}
+        </div>
       </div>
       {helping && <Controls flat={scene.panes[0].camera.flat} onClose={() => setHelping(false)} />}
     </section>

@@ -40,6 +40,16 @@ test.each([
   }
 });
 
+test.each([
+  [0, 1, 2],
+  [0, 2, 1],
+])("an open surface is seen from outside (%i %i %i)", (...face) => {
+  const points = Float32Array.of(0, 0, 0, 3, 0, 0, 0, 2, 0);
+  const shown = moved(points, frame(points, new Matrix4(), false, Uint32Array.from(face))[0]);
+  const [a, b, c] = face.map((vertex) => new Vector3().fromArray(shown, 3 * vertex));
+  expect(b.sub(a).cross(c.sub(a)).normalize().z).toBeCloseTo(1);
+});
+
 test("a transform that collapses the source still shows the target", () => {
   expect(frame(slab(), new Matrix4().makeScale(0, 0, 0), false)[1].determinant()).toBeGreaterThan(0);
 });

@@ -2,6 +2,7 @@
 import { Box3, Matrix3, Matrix4, Vector3 } from "three";
 
 const SAMPLE_ROWS = 5000;
+const LEAST_OPENNESS = 0.1; // a hemisphere has 0.5
 const POWER_ITERATIONS = 60;
 const [X, Y, Z] = [new Vector3(1, 0, 0), new Vector3(0, 1, 0), new Vector3(0, 0, 1)];
 
@@ -40,13 +41,20 @@ export function boundsOf(points: Float32Array, rows?: Uint32Array): Box3 {
 }
 
 /** The matrices that take the source and the target to the shared space. `transform` lays the source on the target. */
-export function frame(source: Float32Array, transform: Matrix4, flat: boolean, rows?: Uint32Array): [Matrix4, Matrix4] {
-  const box = boundsOf(source, rows);
+export function frame(
+  source: Float32Array,
+  transform: Matrix4,
+  flat: boolean,
+  faces: Uint32Array = new Uint32Array(),
+): [Matrix4, Matrix4] {
+  const box = boundsOf(source, faces);
   const scale = 2 / (box.getSize(new Vector3()).length() || 1);
   const centred = new Matrix4()
     .makeScale(scale, scale, scale)
     .multiply(new Matrix4().makeTranslation(box.getCenter(new Vector3()).negate()));
-  const ofSource = flat ? centred : facingViewer(covariance(source, centred)).multiply(centred);
+  const ofSource = flat
+    ? centred
+    : facingViewer(covariance(source, centred), meanNormal(source, faces)).multiply(centred);
   const back = transform.determinant() ? transform.clone().invert() : new Matrix4();
   return [ofSource, ofSource.clone().multiply(back)];
 }
@@ -64,14 +72,28 @@ function covariance(points: Float32Array, centred: Matrix4): Matrix3 {
   return new Matrix3().fromArray(Array.from({ length: 9 }, (_, at) => entry(at)));
 }
 
-/** The rotation that shows the broadest side, and keeps the file's y axis up (else its z axis) as far as it can. */
-function facingViewer(spread: Matrix3): Matrix4 {
+/** By area. It is zero on a closed surface, and points to the outer side of an open one, such as a tooth's crown. */
+function meanNormal(points: Float32Array, faces: Uint32Array): Vector3 {
+  const [sum, a, b, c] = Array.from({ length: 4 }, () => new Vector3());
+  let area = 0;
+  for (let at = 0; at < faces.length; at += 3) {
+    a.fromArray(points, 3 * faces[at]);
+    b.fromArray(points, 3 * faces[at + 1]).sub(a);
+    sum.add(b.cross(c.fromArray(points, 3 * faces[at + 2]).sub(a)));
+    area += b.length();
+  }
+  return sum.divideScalar(area || 1);
+}
+
+/** The rotation that shows the broadest side from outside, with the file's y axis (else z) up as far as it can. */
+function facingViewer(spread: Matrix3, outside: Vector3): Matrix4 {
   const longest = principalAxis(spread);
   const middle = principalAxis(spread, longest);
   const towards = (axis: Vector3, hint: Vector3) => axis.clone().multiplyScalar(axis.dot(hint) < 0 ? -1 : 1);
   const thinnest = longest.clone().cross(middle);
   const fileUp = Math.abs(thinnest.dot(Y)) < 0.8 ? Y : Z;
-  const out = towards(thinnest, (fileUp === Y ? Z.clone() : Y.clone().negate()).addScaledVector(X, 0.5));
+  const fileFront = (fileUp === Y ? Z.clone() : Y.clone().negate()).addScaledVector(X, 0.5);
+  const out = towards(thinnest, Math.abs(outside.dot(thinnest)) > LEAST_OPENNESS ? outside : fileFront);
   const isUpright = [X, Y, Z].some((axis) => Math.abs(out.dot(axis)) > 0.9);
   const nearestUp = Math.abs(longest.dot(fileUp)) > Math.abs(middle.dot(fileUp)) ? longest : middle;
   const up = isUpright ? fileUp.clone().projectOnPlane(out).normalize() : towards(nearestUp, fileUp);
