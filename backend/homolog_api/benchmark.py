@@ -39,7 +39,7 @@ BOAST = File("huge.off", b"OFF\n1000000000 1 0\n0 0 0\n")
 
 
 def rest(folder: Path, repeats: int) -> Iterator[Row]:
-    inputs = {
+    inputs: dict[str, Problem] = {
         f"meshes, {USUAL_VERTICES:,} vertices": generated.meshes(USUAL_VERTICES),
         "30 points": generated.points(30),
         "images, 2 megapixels": generated.images(2),

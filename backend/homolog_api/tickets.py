@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from kombu import Connection
+from typing import cast
+
+from kombu.connection import Connection
+from kombu.transport.redis import Channel
 
 from homolog_worker.broker import QUEUE, TASK, create_celery
 
@@ -19,7 +22,8 @@ class Tickets:
     def top_up(self, wanted: int) -> None:
         """Publish tickets until that many are waiting. This also replaces any that the broker or a worker lost."""
         try:
-            for _ in range(wanted - self._connection.default_channel.client.llen(QUEUE)):
+            channel = cast(Channel, self._connection.default_channel)
+            for _ in range(wanted - channel.client.llen(QUEUE)):
                 self._celery.send_task(
                     TASK, connection=self._connection, time_limit=self._time_limit, ignore_result=True
                 )
