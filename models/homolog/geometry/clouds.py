@@ -51,7 +51,7 @@ def _outward_signs(points: Floats, normals: Floats, radii: Floats, graph: Graph)
     """
     first, second = graph.owners, graph.neighbours
     along = unit(points[second] - points[first])
-    # Mirroring a normal in the plane between two points predicts the other's, across a thin part too (Xie et al., 2003).
+    # Mirroring a normal in the plane between two points predicts the other's, even across a thin part (Xie, 2003).
     mirrored = normals[first] - 2 * along * dot(normals[first], along)[:, None]
     agreement = dot(mirrored, normals[second])
     seen = _visibility(points, normals, radii, spiral_directions(2 * VIEW_AXES)[:VIEW_AXES])

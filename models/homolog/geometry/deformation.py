@@ -50,7 +50,7 @@ def add_plane_pulls(pulls: Pulls, which: Ints, goals: Floats, normals: Floats, w
 def fit_frames(
     rest: Floats, graph: Graph, now: Deformation, points: Floats, tearing: float, blending: float, scale_freedom: float
 ) -> Deformation:
-    """The local step: each point's rotation and scale, blended with its neighbours' so that the surface resists bending.
+    """The local step: each point's rotation and scale, blended with its neighbours' to resist bending.
 
     Scales are drawn towards the mean; `scale_freedom` runs from 0, for one scale, to 1.
     """

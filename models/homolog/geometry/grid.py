@@ -1,4 +1,4 @@
-"""Nearest oriented points, by a uniform grid. Fits search thousands of times from a good guess, which a tree can't use."""
+"""Nearest oriented points, by a uniform grid. Fits search from a good guess, which a tree can't use."""
 
 from __future__ import annotations
 

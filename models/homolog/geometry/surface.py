@@ -48,7 +48,7 @@ def build_surface(mesh: Mesh) -> Surface:
     surface = _from_faces(mesh, points) if len(mesh.faces) else _from_cloud(mesh, points)
     if is_finite.all():
         return surface
-    note = f"left {(~is_finite).sum():,} vertices unmatched, since their coordinates are not numbers"
+    note = f"left unmatched the vertices whose coordinates are not numbers ({(~is_finite).sum():,})"
     return replace(surface, notes=(note, *surface.notes))
 
 

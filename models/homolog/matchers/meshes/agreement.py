@@ -28,7 +28,7 @@ def reconciled(own: Fit, reverse: Fit) -> Fit:
 def joint_guess(
     shapes: tuple[Prepared, Prepared], fits: tuple[Fit, Fit], signs: tuple[Symptoms, Symptoms], guide: Guess
 ) -> Guess:
-    """A new guess for the first shape's proxy. Where the fits disagree it follows the one that is less strained there."""
+    """A new guess for the first shape's proxy. Where the fits disagree it follows the less strained one."""
     (moving, fixed), (own, reverse) = (shape.surface.proxy for shape in shapes), fits
     behind = np.flatnonzero(reverse.is_active)[reverse.back]
     own_cost, their_cost = (

@@ -26,7 +26,6 @@ from homolog.geometry.sampling import Sampling
 from homolog.geometry.vectors import length
 from homolog.matchers.meshes.levels import Level
 
-PIN_WEIGHT = 300.0
 ACTIVE_CHANCE = 0.3
 SEARCH_SPACINGS = 3.0
 
@@ -45,6 +44,7 @@ class Anchors(NamedTuple):
     points: Ints  # of the moving sampling, each near its pin
     places: Floats  # (P, 3) the pins on the moving shape
     goals: Floats  # (P, 3) and on the fixed one
+    weights: Floats
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ def fit(levels: tuple[Level, Level], guess: Guess, reverse: Guess, anchors: Anch
 
     def solve(now: Deformation, pulls: Pulls, stiffness: float) -> Floats:
         offsets = now.scales[pinned, None] * rotated(now.rotations[pinned], rest[pinned] - anchors.places)
-        add_plane_pulls(pulls, pinned, anchors.goals + offsets, 0 * offsets, np.full(len(pinned), PIN_WEIGHT), 1.0)
+        add_plane_pulls(pulls, pinned, anchors.goals + offsets, 0 * offsets, anchors.weights, 1.0)
         return solve_points(rest, graph, now, pulls, stiffness, schedule.tearing, schedule.steps)
 
     now = frames(Deformation(start, np.empty((0, 3, 3)), np.empty(0), np.zeros(len(graph.lengths))), start)

@@ -27,7 +27,7 @@ SCHEDULES = (
 NORMAL_LENGTH = 0.006  # in units of √area
 SEARCH_REACH = 0.02
 SMOOTHING_ROUNDS = 3
-MISSING_GAP = 0.03  # in units of √area: how far past the other shape's rim a point must be to have no partner
+MISSING_GAP = 0.04  # in units of √area: how far past the other shape's rim a point must be to have no partner
 MISSING_RIGID_GAP = 0.012
 MOTION_PROBES = 5000
 
@@ -79,9 +79,9 @@ def _lift_fit(moving: Prepared, fixed: Prepared, fine: Fit, depth: int) -> Lifte
     near = fixed.levels[depth].member[fine.partner[fine.stand_in[cell]]]
     near = nearest(fixed.landing.grid, points, normals, near, NORMAL_LENGTH, SEARCH_REACH)
     offsets = theirs.points[near] - points
-    is_past_rim = fixed.surface.proxy.boundary[fixed.proxy.of_dense[near]] | ~fine.is_active[cell]
-    slack = np.where(fine.is_active[cell], MISSING_GAP, MISSING_RIGID_GAP)
-    is_missing = fixed.is_open & is_past_rim & (length(offsets) > slack + fixed.landing.spacing)
+    is_past_rim = fixed.surface.proxy.boundary[fixed.proxy.of_dense[near]] & (length(offsets) > MISSING_GAP)
+    is_left_out = ~fine.is_active[cell] & (length(own.points - fine.part.points[fine.stand_in[cell]]) > MISSING_GAP)
+    is_missing = fixed.is_open & (is_past_rim | is_left_out)
     # What the fit left is taken up smoothly, so that neighbours do not jump to different sides of a groove.
     planes = unit(theirs.normals[near] + normals)
     reach = 2 * fixed.landing.spacing

@@ -1,4 +1,4 @@
-"""Match two meshes or dense clouds: prepare each, search for the best coarse map, and lift it to the user's vertices."""
+"""Match two meshes or dense clouds: search for the best coarse map, and lift it to the user's vertices."""
 
 from __future__ import annotations
 
@@ -10,17 +10,15 @@ from threadpoolctl import ThreadpoolController
 from homolog.arrays import Floats, Ints
 from homolog.geometry.rotations import fit_similarity
 from homolog.inputs import Mesh
-from homolog.matchers.meshes.candidates import SECOND_GUESS, Candidate, Search
+from homolog.matchers.meshes.candidates import SECOND_GUESS, Candidate, new_search
 from homolog.matchers.meshes.coarse import Coarse
 from homolog.matchers.meshes.confidence import confidence
 from homolog.matchers.meshes.features import NEIGHBOURS
 from homolog.matchers.meshes.functional import map_of_functions
 from homolog.matchers.meshes.handedness import seem_opposite
 from homolog.matchers.meshes.lifting import Lifted, lift
-from homolog.matchers.meshes.pins import Pins
-from homolog.matchers.meshes.prepared import MIRROR, Prepared, prepare
+from homolog.matchers.meshes.prepared import MIRROR, Prepared
 from homolog.matchers.meshes.sides import Both, both
-from homolog.nn.device import choose_device
 from homolog.options import Options
 from homolog.progress import Progress, ignore_progress
 from homolog.results import MeshResult, ShapeGraph, SurfaceMap
@@ -41,12 +39,12 @@ def match(source: Mesh, target: Mesh, options: Options, progress: Progress) -> M
 
 def _match(meshes: Both[Mesh], options: Options, progress: Progress) -> MeshResult:
     progress("preparing the shapes", 0.1)
-    search = _search(meshes, options, options.mirror)
+    search = new_search(meshes, options, options.mirror)
     progress("matching", 0.3)
     search.run()
     rival = None  # the search that has the runner-up, if that is of the other hand
     if not options.mirror and seem_opposite(search):
-        mirrored = _search(meshes, options, True)
+        mirrored = new_search(meshes, options, True)
         mirrored.run()
         if mirrored.best.energy < MIRROR_ENERGY_SHARE * search.best.energy:
             search, rival = mirrored, search
@@ -83,12 +81,6 @@ def _match(meshes: Both[Mesh], options: Options, progress: Progress) -> MeshResu
         source_graph=_shape_graph(shapes[0], search.coarse[0]),
         target_graph=_shape_graph(shapes[1], search.coarse[1]),
     )
-
-
-def _search(meshes: Both[Mesh], options: Options, mirror: bool) -> Search:
-    device = choose_device(options.device)
-    shapes = both(lambda side, _: prepare(meshes[side], mirror=mirror and side == 0))
-    return Search(shapes, Pins(shapes, np.array(options.pins, int).reshape(-1, 2).T), device)
 
 
 def _surface_map(moving: Prepared, fixed: Mesh, lifted: Lifted, chances: Floats, pins: Ints) -> SurfaceMap:

@@ -72,7 +72,7 @@ def settle(moving: Sampling, fixed: Grid, matrix: Floats, free_scale: bool, prob
 
 
 def _node_frames(shape: Prepared, others_size: float) -> tuple[Floats, Floats]:
-    """Nodes, and (K, 3, 3) frames whose last row is the normal. The smaller shape's normals are averaged more widely."""
+    """Nodes, and (K, 3, 3) frames whose last row is the normal. The smaller shape's are averaged more widely."""
     proxy, nodes = shape.surface.proxy, shape.nodes
     patches = nodes.patches[:, : int(np.clip(6 * others_size**2, 6, nodes.patches.shape[1]))]
     normals = unit(proxy.normals[patches].sum(1) + 1e-9)

@@ -12,6 +12,7 @@ from homolog.matchers.meshes.levels import Level
 from homolog.matchers.meshes.prepared import Prepared
 from homolog.matchers.meshes.sides import Both
 
+PIN_WEIGHT, SURROUNDING_WEIGHT = 300.0, 3.0
 MOST_GUIDING_PINS = 48
 PIN_RADIUS = 0.3  # geodesic, in units of √area: how far a pin's say reaches
 PIN_STRENGTH = 8.0
@@ -25,9 +26,16 @@ class Pins:
     def cells(self, side: int, level: Level) -> Ints:
         return level.of_dense[self.shapes[side].home[self.vertices[side]]]
 
+    def places(self, side: int) -> Floats:
+        return self.shapes[side].surface.points[self.vertices[side]]
+
     def anchors(self, side: int, level: Level) -> Anchors:
-        places = [self.shapes[each].surface.points[self.vertices[each]] for each in (side, 1 - side)]
-        return Anchors(self.cells(side, level), *places)
+        """A pin also holds the points within two edges, since one point alone would tear away from its neighbours."""
+        cells, edges = self.cells(side, level), level.sampling.graph.matrix()
+        pin, around = (edges[cells] @ edges).nonzero()
+        pin, points = np.concatenate([np.arange(len(cells)), pin]), np.concatenate([cells, around], dtype=np.int32)
+        weights = np.where(np.arange(len(pin)) < len(cells), PIN_WEIGHT, SURROUNDING_WEIGHT)
+        return Anchors(points, self.places(side)[pin], self.places(1 - side)[pin], weights)
 
     def prior(self) -> Floats | None:
         """(K, K) scores against matching a node near a pin to a node far from that pin's partner."""

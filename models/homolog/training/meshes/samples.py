@@ -40,12 +40,12 @@ def draw_sample(templates: Path | None, rng: np.random.Generator) -> Sample:
 
 def prepare_family(rng: np.random.Generator, family: Family) -> Sample:
     faces = family.faces.astype(np.int32)
-    rest = _unit_area(family.rest, faces)
+    rest = unit_area(family.rest, faces)
     truth = np.hstack([rest, unit(vertex_normals_and_areas(rest, faces)[0])])
     is_closed, is_mirrored = len(border_edges(faces)) == 0, rng.random() < 0.5
     members, coverage = [], []
     for points in family.members:
-        vertices, own_faces, covered = _capture(rng, np.hstack([_unit_area(points, faces), truth]), faces, is_closed)
+        vertices, own_faces, covered = capture(rng, np.hstack([unit_area(points, faces), truth]), faces, is_closed)
         if is_mirrored:
             vertices[:, 0], own_faces = -vertices[:, 0], own_faces[:, ::-1]
         members.append(_prepare(vertices, own_faces))
@@ -57,12 +57,12 @@ def prepare_family(rng: np.random.Generator, family: Family) -> Sample:
     return sample | halved | {"shared": np.stack(coverage)[:, template_vertex].swapaxes(0, 1)}
 
 
-def _unit_area(points: Floats, faces: Ints) -> Floats:
+def unit_area(points: Floats, faces: Ints) -> Floats:
     points = np.ascontiguousarray(points - points.mean(0), np.float64)
     return points / np.sqrt(length(area_vectors(points, faces)).sum())
 
 
-def _capture(rng: np.random.Generator, vertices: Floats, faces: Ints, is_closed: bool) -> tuple[Floats, Ints, Bools]:
+def capture(rng: np.random.Generator, vertices: Floats, faces: Ints, is_closed: bool) -> tuple[Floats, Ints, Bools]:
     """Also returns which of the given vertices the capture covers."""
     points, covered = vertices[:, :3].copy(), np.ones(len(vertices), bool)
     draw = rng.random() / (1 if is_closed else OPEN_PART_SHARE)
