@@ -69,7 +69,8 @@ def add_parser(subparsers: Any) -> None:
     networks = parser.add_subparsers(title="networks", metavar="KIND", required=True)
     meshes = _add_network(networks, "meshes", "the mesh network, on generated shapes", _mesh_recipes)
     meshes.add_argument("--rigs", type=Path, metavar="FOLDER", help="rigged glTF models to add to the shapes")
-    meshes.add_argument("--without", metavar="PART", help="leave one part of the method out, for an ablation")
+    parts = "local-graphs", "shape-graph", "gating", "regulariser"
+    meshes.add_argument("--without", choices=parts, help="leave one part of the method out, for an ablation")
     points = _add_network(networks, "points", "the point networks, on generated sets", _point_recipes)
     points.add_argument("--dimension", type=int, choices=(2, 3), help="by default both, one after the other")
     images = _add_network(networks, "images", "the image network, on scenes rendered from photos", _image_recipes)

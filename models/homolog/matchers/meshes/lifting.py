@@ -28,7 +28,7 @@ NORMAL_LENGTH = 0.006  # in units of √area
 SEARCH_REACH = 0.02
 SMOOTHING_ROUNDS = 3
 MISSING_GAP = 0.04  # in units of √area: how far past the other shape's rim a point must be to have no partner
-MISSING_RIGID_GAP = 0.012
+SURE_MISSING_GAP = 0.012
 MOTION_PROBES = 5000
 
 
@@ -69,7 +69,7 @@ def _lift_motion(moving: Prepared, fixed: Prepared, coarse: Fit, matrix: Floats)
     points, normals = apply(matrix, moving.surface.points[rows]), turn(matrix, moving.surface.dense.normals[home])
     near = fixed.proxy.member[coarse.partner[coarse.stand_in[moving.proxy.of_dense[home]]]]
     near = nearest(fixed.landing.grid, points, normals, near, 0.5 * fixed.landing.spacing, SEARCH_REACH)
-    is_missing = length(points - dense.points[near]) > MISSING_RIGID_GAP + fixed.landing.spacing
+    is_missing = length(points - dense.points[near]) > SURE_MISSING_GAP + fixed.landing.spacing
     return _landed(fixed, len(moving.home), rows, points, near, is_missing & fixed.is_open)
 
 
@@ -80,7 +80,8 @@ def _lift_fit(moving: Prepared, fixed: Prepared, fine: Fit, depth: int) -> Lifte
     near = nearest(fixed.landing.grid, points, normals, near, NORMAL_LENGTH, SEARCH_REACH)
     offsets = theirs.points[near] - points
     is_past_rim = fixed.surface.proxy.boundary[fixed.proxy.of_dense[near]] & (length(offsets) > MISSING_GAP)
-    is_left_out = ~fine.is_active[cell] & (length(own.points - fine.part.points[fine.stand_in[cell]]) > MISSING_GAP)
+    margin = MISSING_GAP if moving.is_open else SURE_MISSING_GAP  # a part's outline on its whole is known well
+    is_left_out = ~fine.is_active[cell] & (length(own.points - fine.part.points[fine.stand_in[cell]]) > margin)
     is_missing = fixed.is_open & (is_past_rim | is_left_out)
     # What the fit left is taken up smoothly, so that neighbours do not jump to different sides of a groove.
     planes = unit(theirs.normals[near] + normals)
