@@ -27,8 +27,8 @@ TYPICAL_VARIANCE = 0.02
 VARIANCE_SPREAD = 1.5  # of its logarithm
 CLIMBS = 3
 CLIMBERS = 4
-POSE_TEMPERATURE = 1.0
-TEMPERATURE = 2.5  # the field is only a rough model, so it should not be sure which of two close points is which
+SWAP_NEIGHBOURS = 5
+TEMPERATURE = 2.0  # the field is only a rough model, so its likelihood counts for half
 SAME_POSE = 0.25  # the largest RMS gap between two rotations' axes
 
 
@@ -59,7 +59,7 @@ def _score(source: Floats, target: Floats, partners: Ints) -> tuple[Floats, Floa
 def _swaps(source: Floats, partners: Ints) -> Ints:
     """Every matching that exchanges the partners of two nearby points."""
     ranks = cdist(source, source).argsort(1).argsort(1)
-    first, second = np.nonzero(np.triu(np.minimum(ranks, ranks.T) <= 4, 1))
+    first, second = np.nonzero(np.triu(np.minimum(ranks, ranks.T) <= SWAP_NEIGHBOURS, 1))
     orders, each = np.tile(np.arange(len(source)), (len(first), 1)), np.arange(len(first))
     orders[each, first], orders[each, second] = second, first
     return partners[:, orders].reshape(-1, len(source))
@@ -72,14 +72,12 @@ def vote(source: Floats, target: Floats, hypotheses: list[Hypothesis]) -> tuple[
     pool = np.unique(pool, axis=0)
     for _ in range(CLIMBS):
         scores, rotations = _score(source, target, pool)
-        leaders = pool[np.argsort(-scores - log_pose_prior(rotations))[:CLIMBERS]]
+        leaders = pool[np.argsort(-scores / TEMPERATURE - log_pose_prior(rotations))[:CLIMBERS]]
         pool = np.unique(np.vstack([pool, _swaps(source, leaders)]), axis=0)
     scores, rotations = _score(source, target, pool)
-    poses, pairs = log_pose_prior(rotations), np.eye(len(source))[pool]
+    posterior = softmax(scores / TEMPERATURE + log_pose_prior(rotations))
     # Votes from different poses would mix into a matching that no pose supports.
-    leading = rotations[np.argmax(scores / POSE_TEMPERATURE + poses)]
-    agrees = np.square(rotations - leading).sum(-1).mean(-1) < SAME_POSE**2
-    partner, _ = proposals.likeliest_partners(
-        np.tensordot(softmax((scores / TEMPERATURE + poses)[agrees]), pairs[agrees], 1)
-    )
-    return partner, softmax(scores / POSE_TEMPERATURE + poses) @ (pool == partner)
+    agrees = np.square(rotations - rotations[posterior.argmax()]).sum(-1).mean(-1) < SAME_POSE**2
+    votes = np.tensordot(softmax(scores[agrees] / TEMPERATURE), np.eye(len(source))[pool[agrees]], 1)
+    partner, _ = proposals.likeliest_partners(votes)
+    return partner, posterior @ (pool == partner)
