@@ -23,7 +23,7 @@ from homolog_worker.settings import PREFIX, environment
 T = TypeVar("T")
 Json = dict[str, Any]
 
-PATIENCE_SECONDS = 300  # the first start after installing compiles the kernels
+PATIENCE_SECONDS = 600  # the first start after installing compiles the kernels
 POLL_SECONDS = 0.05
 
 
