@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -52,16 +53,16 @@ def _samples(places: Places, tree: KDTree) -> Iterator[Floats]:
     yield core[farthest_points(core, SAMPLE_POINTS)]
 
 
-def _poses(source: Floats, target: Floats, device: torch.device) -> list[tuple[Floats, Floats]]:
-    """The matched points of the best matchings of two samples that clearly differ."""
+def _poses(source: Floats, target: Floats, device: torch.device) -> list[tuple[Floats, Floats, float]]:
+    """The matched points and the evidence of the best matchings of two samples that clearly differ."""
     if len(source) > len(target):
-        return [(here, there) for there, here in _poses(target, source, device)]
+        return [(here, there, evidence) for there, here, evidence in _poses(target, source, device)]
     refiner = Refiner(standardise(source), Target(standardise(target)))
     poses, landings = [], np.empty((0, *source.shape))
     for hypothesis in sorted(search(refiner, device), key=lambda each: -each.evidence):
         landing, matched = refiner.basis.carry(refiner.source, hypothesis.coefficients), hypothesis.partner >= 0
         if (np.linalg.norm(landings - landing, axis=-1).mean(1) > DISTINCT_POSE).all():
-            poses.append((source[matched], target[hypothesis.partner[matched]]))
+            poses.append((source[matched], target[hypothesis.partner[matched]], hypothesis.evidence))
             landings = np.vstack([landings, landing[None]])
         if len(poses) == POSES:
             break
@@ -78,6 +79,12 @@ class _AnchorSearch:
         self.anchors = np.r_[drawn, np.setdiff1d(self.patches[:PATCHES], drawn)]
         self.refiner = Refiner(source.points[self.anchors], Target(target.points))
         self.by_shape: Warps | None = None  # the best warp between the latest samples
+
+    def _warp(self, here: Floats, there: Floats, evidence: float) -> Warps:
+        """A pose of the samples, as a warp of the whole source."""
+        weights, spacing = np.ones((1, len(here))), self.refiner.target.spacing
+        warp = fit_warps(here, self.refiner.basis(here), there[None], weights, spacing)
+        return replace(warp, evidence=np.array([evidence]))
 
     def _lock(self, coefficients: Floats) -> list[Hypothesis]:
         """From a warp that may be wrong by many spacings: by tracing, and by nearest points in case none is exact."""
@@ -97,10 +104,7 @@ class _AnchorSearch:
             seeds = traced_patches(self.source.points, refiner.source[:PATCHES], tree)
             yield refiner.settle(*refiner.grow(seeds[:GROWN_PATCHES, self.anchors]))
         for samples in zip(_samples(self.source, self.tree), _samples(self.target, tree), strict=True):
-            warps = [
-                fit_warps(here, refiner.basis(here), there[None], np.ones((1, len(here))), refiner.target.spacing)
-                for here, there in _poses(*samples, device)
-            ]
+            warps = [self._warp(*pose) for pose in _poses(*samples, device)]
             self.by_shape = warps[0]
             for rough in warps:
                 progress("matching", 0.3)
@@ -128,15 +132,15 @@ def match_large(source: Places, target: Places, device: torch.device, progress: 
     anchored = _AnchorSearch(source, target)
     refiner, best = anchored.refiner, anchored.best(device, progress)
     progress("refining", 0.6)
-    if best.evidence < 0 and (warp := anchored.by_shape):  # no point has an exact partner, but the shapes may agree
-        expected = refiner.basis.carry(source.points, warp.coefficients[0])[None]
-        variance = np.full(expected.shape[:2], np.median(warp.variance))
-        partners, _, beliefs = refiner.target.match(expected, variance, np.array([len(source.points)]))
-        return partners[0], beliefs[0], 0.0
     anchors = source.points[_draw(np.flatnonzero(source.is_core), FINAL_ANCHORS)]
     partners, weights, _ = _extend(refiner, best, anchors)
-    if (partners >= 0).sum() >= FEWEST_MATCHES:
+    if best.evidence > 0 and (partners >= 0).sum() >= FEWEST_MATCHES:
         refiner = Refiner(anchors, refiner.target, FINAL_DETAIL)
         best = best_of(refiner.settle(partners, weights))
+    if best.evidence <= 0 and (warp := anchored.by_shape):  # no point has an exact partner, but the shapes may agree
+        expected = anchored.refiner.basis.carry(source.points, warp.coefficients[0])[None]
+        variance = np.full(expected.shape[:2], np.median(warp.variance))
+        partners, _, beliefs = refiner.target.match(expected, variance, np.array([len(source.points)]))
+        return partners[0], beliefs[0], warp.evidence[0]
     partners, _, beliefs = _extend(refiner, best, source.points)
     return partners[0], beliefs[0], best.evidence

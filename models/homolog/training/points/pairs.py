@@ -83,7 +83,7 @@ def _deform(shape: Floats, rng: np.random.Generator) -> Floats:
 
 def _damage(points: Floats, severity: float, rng: np.random.Generator) -> tuple[Floats, Ints]:
     """Hide, drop and add points, each with a chance that grows with severity. Returns them and the rows kept."""
-    kept = np.arange(len(points))
+    kept: Ints = np.arange(len(points))
     if rng.random() < 0.35 * severity:
         kept = occlude(points, rng.uniform(0.05, 0.55) * severity, rng)
     if rng.random() < 0.2 * severity:

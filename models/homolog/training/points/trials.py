@@ -10,7 +10,7 @@ from scipy.linalg import expm
 from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
-from homolog.arrays import Floats
+from homolog.arrays import Floats, Ints
 from homolog.matchers.points.places import standardise
 from homolog.training.points.held_out import held_out_shape
 from homolog.training.points.pairs import Pair, make_pair, occlude
@@ -48,7 +48,7 @@ def shape_pair(dimension: int, distortion: float, damaged: bool, rng: np.random.
     """A held-out shape and a bent copy. A damaged copy gains 100–150% of clutter or loses 30–40% of its points."""
     source = held_out_shape(SHAPE_POINTS, dimension, rng)
     target, ids = spline_warp(source, distortion, rng), np.arange(len(source))
-    kept = ids
+    kept: Ints = ids
     if damaged and rng.random() < 0.5:
         low, high = target.min(0), target.max(0)
         count, margin = int(rng.uniform(1, 1.5) * len(ids)), 0.2 * (high - low)

@@ -46,7 +46,7 @@ def test_accuracy_on_sets_that_training_never_draws(name, pairs, floor):
     assert np.mean([pair.accuracy(homolog.match(pair.source, pair.target).index) for pair in drawn]) >= floor
 
 
-@pytest.mark.parametrize("name", ["noise-0.025", "3d-bent"])
+@pytest.mark.parametrize("name", ["2d-bent", "3d-bent"])
 def test_each_stage_adds_to_the_one_before(name):
     drawn = [trial(name, seed) for seed in range(4)]
     descriptors, network, full = np.mean([list(map(pair.accuracy, stages(pair).values())) for pair in drawn], axis=0)

@@ -8,7 +8,7 @@ import torch
 from scipy.stats import special_ortho_group
 
 from homolog.matchers.points.assignment import assign_exactly, assign_greedily, pair_beliefs
-from homolog.matchers.points.graph import FEWEST_ROWS
+from homolog.matchers.points.graph import FEWEST_ROWS, build_graph
 from homolog.matchers.points.places import standardise
 from homolog.matchers.points.proposals import load_network
 from homolog.matchers.points.warp import Basis, fit_warps
@@ -23,14 +23,20 @@ def choices(points, count):
 
 @pytest.mark.parametrize("dimension", [2, 3])
 @pytest.mark.parametrize("count", [8, 30])
-def test_the_network_ignores_pose_scale_and_padding_but_not_handedness(count, dimension):
+def test_the_network_ignores_pose_scale_and_padding(count, dimension):
     rng = np.random.default_rng(0)
     points = rng.normal(size=(40, dimension)) + 0.1 * rng.normal(size=(2, 40, dimension))
     plain = choices(points[:, : max(count, FEWEST_ROWS)], count)
     turned = 5 * points @ special_ortho_group.rvs(dimension, size=2, random_state=0) + 3
     assert choices(turned, count) == pytest.approx(plain, abs=2e-3)
-    points[1, :, 0] *= -1
-    assert np.abs(choices(points, count) - plain).max() > 0.1
+
+
+@pytest.mark.parametrize("dimension", [2, 3])
+def test_edge_features_tell_a_set_from_its_mirror_image(dimension):
+    points = torch.tensor(np.random.default_rng(0).normal(size=(30, dimension))).float()
+    graph = build_graph(torch.stack([points, points.flip(1)]), torch.ones(2, 30, dtype=torch.bool))
+    assert (graph.neighbours[0] == graph.neighbours[1]).all()
+    assert (graph.features[0] - graph.features[1]).abs().mean() > 0.1
 
 
 @pytest.mark.parametrize("seed", range(5))

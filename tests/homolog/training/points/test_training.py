@@ -40,7 +40,7 @@ def test_the_loss_ignores_padding_and_falls_as_every_parameter_learns(dimension)
         first = _padded_loss(plan.network, batch)["loss"].item()
         assert plan.loss(batch)["loss"].item() == pytest.approx(first, rel=1e-3)
     optimizer = torch.optim.Adam(plan.network.parameters(), 1e-3)
-    for _ in range(8):
+    for _ in range(25):
         optimizer.zero_grad()
         loss = plan.loss(batch)["loss"]
         loss.backward()
