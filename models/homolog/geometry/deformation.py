@@ -11,8 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from homolog.arrays import Floats, Ints
-from homolog.geometry.graph import Graph, fast_kernel
+from homolog.geometry.graph import Graph, fast_kernel, inlined
 from homolog.geometry.rotations import make_rotation
+
+Index = int | np.uint32
+Vector = tuple[float, float, float]
 
 
 class Deformation(NamedTuple):
@@ -54,48 +57,69 @@ def fit_frames(
 
     Scales are drawn towards the mean; `scale_freedom` runs from 0, for one scale, to 1.
     """
-    count = len(rest)
-    moments, sizes = np.zeros((count, 3, 3)), np.full((count, 2), 1e-18)
+    count, holds = len(rest), 1 / (1 + now.strains / tearing) ** 2
+    moments = np.empty((count, 11))  # of deformed edges against edges at rest, then the squared lengths of each
     for i in range(count):
-        for edge in range(graph.offsets[i], graph.offsets[i + 1]):
-            j, weight = graph.neighbours[edge], 1 / (1 + now.strains[edge] / tearing) ** 2
-            sizes[i, 0] += weight * graph.lengths[edge] ** 2
-            for row in range(3):
-                step = points[i, row] - points[j, row]
-                sizes[i, 1] += weight * step * step
-                for column in range(3):
-                    moments[i, row, column] += weight * step * (rest[i, column] - rest[j, column])
-    rotations, scales = moments.copy(), np.empty(count)
+        xx = xy = xz = yx = yy = yz = zx = zy = zz = before = after = 1e-18
+        for edge in _edges(graph, i):
+            j, hold = np.uint32(graph.neighbours[edge]), holds[edge]
+            (u, v, w), (x, y, z) = _edge(rest, i, j), _edge(points, i, j)
+            before, after = before + hold * (u * u + v * v + w * w), after + hold * (x * x + y * y + z * z)
+            x, y, z = hold * x, hold * y, hold * z
+            xx, xy, xz = xx + x * u, xy + x * v, xz + x * w
+            yx, yy, yz = yx + y * u, yy + y * v, yz + y * w
+            zx, zy, zz = zx + z * u, zy + z * v, zz + z * w
+        moments[i] = xx, xy, xz, yx, yy, yz, zx, zy, zz, before, after
+    rotations, scales, blend = np.empty((count, 3, 3)), np.empty(count), np.empty(11)
     for i in range(count):
-        before, after = sizes[i, 0], sizes[i, 1]
-        for edge in range(graph.offsets[i], graph.offsets[i + 1]):
-            j, weight = graph.neighbours[edge], blending / (1 + now.strains[edge] / tearing) ** 2
-            before, after = before + weight * sizes[j, 0], after + weight * sizes[j, 1]
-            for row in range(3):
-                for column in range(3):
-                    rotations[i, row, column] += weight * moments[j, row, column]
+        for k in range(11):
+            blend[k] = moments[i, k]
+        for edge in _edges(graph, i):
+            j, weight = np.uint32(graph.neighbours[edge]), blending * holds[edge]
+            for k in range(11):
+                blend[k] += weight * moments[j, k]
+        for k in range(9):
+            rotations[i, k // 3, k % 3] = blend[k]
         make_rotation(rotations[i])
-        scales[i] = 0.5 * np.log(after / before)
-    typical = np.median(scales)
+        scales[i] = 0.5 * np.log(blend[10] / blend[9])
+    typical = np.median(scales[::4])
     scales = np.exp(typical + scale_freedom * np.clip(scales - typical, -1.0, 1.0))
     strains, floor = np.empty(len(graph.lengths)), 0.25 * np.mean(graph.lengths) ** 2
     for i in range(count):
-        for edge in range(graph.offsets[i], graph.offsets[i + 1]):
-            j, error = graph.neighbours[edge], 0.0
-            for row in range(3):
-                error += (points[i, row] - points[j, row] - _carried(rest, rotations, scales, i, j, row)) ** 2
+        for edge in _edges(graph, i):
+            j = np.uint32(graph.neighbours[edge])
+            (u, v, w), (x, y, z) = _carried(rest, rotations, scales, i, j), _edge(points, i, j)
+            error = (x - u) ** 2 + (y - v) ** 2 + (z - w) ** 2
             strains[edge] = error / (scales[i] * scales[j] * (graph.lengths[edge] ** 2 + floor))
     return Deformation(points, rotations, scales, strains)
 
 
-@fast_kernel
-def _carried(rest: Floats, rotations: Floats, scales: Floats, i: int, j: int, row: int) -> float:
-    """One coordinate of the edge from j to i, as the frames at its ends would have it."""
-    total = 0.0
-    for column in range(3):
-        linear = scales[i] * rotations[i, row, column] + scales[j] * rotations[j, row, column]
-        total += 0.5 * linear * (rest[i, column] - rest[j, column])
-    return total
+@inlined
+def _edges(graph: Graph, vertex: int) -> range:
+    """Unsigned indices skip the test for wrapping around."""
+    return range(np.uint64(graph.offsets[vertex]), np.uint64(graph.offsets[vertex + 1]))
+
+
+@inlined
+def _edge(points: Floats, i: int, j: Index) -> Vector:
+    return points[i, 0] - points[j, 0], points[i, 1] - points[j, 1], points[i, 2] - points[j, 2]
+
+
+@inlined
+def _carried(rest: Floats, turns: Floats, scales: Floats, i: int, j: Index) -> Vector:
+    """The edge from j to i, as the frames at its ends would have it."""
+    (u, v, w), a, b = _edge(rest, i, j), 0.5 * scales[i], 0.5 * scales[j]
+    (x, y, z), (p, q, r) = _turned(turns, i, u, v, w), _turned(turns, j, u, v, w)
+    return a * x + b * p, a * y + b * q, a * z + b * r
+
+
+@inlined
+def _turned(matrices: Floats, i: Index, u: float, v: float, w: float) -> Vector:
+    return (
+        matrices[i, 0, 0] * u + matrices[i, 0, 1] * v + matrices[i, 0, 2] * w,
+        matrices[i, 1, 0] * u + matrices[i, 1, 1] * v + matrices[i, 1, 2] * w,
+        matrices[i, 2, 0] * u + matrices[i, 2, 1] * v + matrices[i, 2, 2] * w,
+    )
 
 
 @fast_kernel
@@ -106,15 +130,20 @@ def solve_points(
     count = len(rest)
     weights = stiffness / (1 + now.strains / tearing) ** 2
     points, residual = now.points.copy(), pulls.vectors.copy()
-    diagonal, product = np.full((count, 3), 1e-12), np.empty((count, 3))
+    diagonal, product, rotations, scales = np.empty((count, 3)), np.empty((count, 3)), now.rotations, now.scales
     for i in range(count):
-        for row in range(3):
-            diagonal[i, row] += pulls.matrices[i, row, row]
-            for edge in range(graph.offsets[i], graph.offsets[i + 1]):
-                diagonal[i, row] += weights[edge]
-                residual[i, row] += weights[edge] * _carried(
-                    rest, now.rotations, now.scales, i, graph.neighbours[edge], row
-                )
+        total = fx = fy = fz = 1e-12
+        for edge in _edges(graph, i):
+            u, v, w = _carried(rest, rotations, scales, i, np.uint32(graph.neighbours[edge]))
+            total, fx, fy, fz = (
+                total + weights[edge],
+                fx + weights[edge] * u,
+                fy + weights[edge] * v,
+                fz + weights[edge] * w,
+            )
+        for row, force in enumerate((fx, fy, fz)):
+            diagonal[i, row] = total + pulls.matrices[i, row, row]
+            residual[i, row] += force
     _multiply(graph, weights, pulls.matrices, points, product)
     y, r, q, inverse = points.ravel(), residual.ravel(), product.ravel(), 1 / diagonal.ravel()
     r -= q
@@ -139,11 +168,9 @@ def _multiply(graph: Graph, weights: Floats, matrices: Floats, v: Floats, out: F
     total = 0.0
     for i in range(len(v)):
         x, y, z = v[i, 0], v[i, 1], v[i, 2]
-        a = matrices[i, 0, 0] * x + matrices[i, 0, 1] * y + matrices[i, 0, 2] * z
-        b = matrices[i, 1, 0] * x + matrices[i, 1, 1] * y + matrices[i, 1, 2] * z
-        c = matrices[i, 2, 0] * x + matrices[i, 2, 1] * y + matrices[i, 2, 2] * z
-        for edge in range(np.uint64(graph.offsets[i]), np.uint64(graph.offsets[i + 1])):
-            j, weight = np.uint32(graph.neighbours[edge]), weights[edge]  # unsigned indices skip the wrap-around test
+        a, b, c = _turned(matrices, i, x, y, z)
+        for edge in _edges(graph, i):
+            j, weight = np.uint32(graph.neighbours[edge]), weights[edge]
             a, b, c = a + weight * (x - v[j, 0]), b + weight * (y - v[j, 1]), c + weight * (z - v[j, 2])
         out[i, 0], out[i, 1], out[i, 2] = a, b, c
         total += a * x + b * y + c * z

@@ -54,8 +54,8 @@ def farthest_cells(graph: Graph, start: int, count: int) -> tuple[Ints, Ints]:
     distance, cell, keys, items = _empty_search(graph)
     seeds = np.empty(count, np.int32)
     for label in range(count):
-        seeds[label] = np.argmax(distance) if label else start
-        _grow_cell(graph, np.int64(seeds[label]), label, FAR, distance, cell, keys, items)
+        seeds[label] = seed = int(np.argmax(distance)) if label else start
+        _grow_cell(graph, seed, label, FAR, distance, cell, keys, items)
     return seeds, cell
 
 

@@ -11,7 +11,10 @@ from numba import njit
 from homolog.arrays import Floats, Ints
 
 kernel = njit(cache=True, nogil=True)
-fast_kernel = njit(cache=True, nogil=True, fastmath=True)  # only for code that never meets NaN or infinity
+fast_kernel = njit(
+    cache=True, nogil=True, fastmath=True, error_model="numpy"
+)  # only for code that never meets NaN or infinity
+inlined = njit(inline="always")
 
 
 class Graph(NamedTuple):

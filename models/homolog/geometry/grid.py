@@ -38,7 +38,7 @@ def build_grid(points: Floats, normals: Floats, side: float) -> Grid:
         for axis in range(3):
             step = min(int((points[point, axis] - origin[axis]) / side), shape[axis] - 1)
             keys[point] = keys[point] * shape[axis] + step
-    offsets, members = group(keys, np.prod(shape))
+    offsets, members = group(keys, shape[0] * shape[1] * shape[2])
     rows = np.empty((len(points), 6), np.float32)
     for row, point in enumerate(members):
         for axis in range(3):

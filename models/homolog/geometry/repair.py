@@ -31,7 +31,7 @@ class Repaired:
 
 def repair(points: Floats, faces: Ints) -> Repaired:
     """Points must be scaled to unit area. Faces that touch a NaN vertex are left out."""
-    given = np.ascontiguousarray(faces, np.int32)
+    given: Ints = np.ascontiguousarray(faces, np.int32)
     areas = length(area_vectors(points, given))
     finite = np.flatnonzero(np.isfinite(areas))
     rows, across = _distinct_faces(given, finite, len(points))

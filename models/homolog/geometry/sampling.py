@@ -53,7 +53,7 @@ def coarsen(fine: Sampling, radius: float) -> tuple[Sampling, Ints]:
     first, second = cell[fine.graph.owners], cell[fine.graph.neighbours]
     graph = graph_of_edges(points, first[first < second], second[first < second])
     boundary = np.bincount(cell, fine.boundary, count) > 0
-    return Sampling(points, normals, np.bincount(cell, fine.areas, count), boundary, graph), cell
+    return Sampling(points, normals, np.bincount(cell, fine.areas, count).astype(float), boundary, graph), cell
 
 
 def one_member(cell: Ints, count: int) -> Ints:
@@ -82,7 +82,7 @@ def _bridges(points: Floats, component: Ints, count: int) -> tuple[Ints, Ints]:
             if reached[component[point]]:
                 continue
             for member in members:
-                squared = squared_gap(points, point, points, member)
+                squared = squared_gap(points, point, points, int(member))
                 if squared < gap[point]:
                     gap[point], nearest[point] = squared, member
             if best < 0 or gap[point] < gap[best]:

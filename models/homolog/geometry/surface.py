@@ -43,7 +43,7 @@ class Surface:
 
 
 def build_surface(mesh: Mesh) -> Surface:
-    is_finite = np.isfinite(mesh.points).all(1)
+    is_finite = np.asarray(np.isfinite(mesh.points).all(1))
     points = np.where(is_finite[:, None], mesh.points, np.nan).astype(np.float64, order="C")
     surface = _from_faces(mesh, points) if len(mesh.faces) else _from_cloud(mesh, points)
     if is_finite.all():
@@ -53,7 +53,7 @@ def build_surface(mesh: Mesh) -> Surface:
 
 
 def _from_faces(mesh: Mesh, points: Floats) -> Surface:
-    faces = np.ascontiguousarray(mesh.faces, np.int32)
+    faces: Ints = np.ascontiguousarray(mesh.faces, np.int32)
     areas = np.nan_to_num(length(area_vectors(points, faces)), posinf=0)
     if not areas.sum() > 0:
         raise InputError(f"{mesh.name} has no surface: all of its faces have zero area or invalid coordinates.")

@@ -110,7 +110,7 @@ def subdivide(points: Floats, faces: Ints, longest: float, most: int) -> tuple[F
     parents, middles = np.empty(len(done), np.int32), {-1: -1}
     stack = [(0, 0, 0)]
     for face in range(len(faces)):
-        stack[0] = (np.int64(faces[face, 0]), np.int64(faces[face, 1]), np.int64(faces[face, 2]))
+        stack[0] = (faces[face, 0] + 0, faces[face, 1] + 0, faces[face, 2] + 0)  # adding widens them to int64
         while len(stack):
             a, b, c = stack.pop()
             ab, bc, ca = (

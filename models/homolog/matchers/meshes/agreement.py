@@ -21,8 +21,8 @@ COVER_SPACINGS = 1.3
 def reconciled(own: Fit, reverse: Fit) -> Fit:
     """A fit moved halfway to the inverse of the other, where the two nearly agree."""
     step = reverse.inverse(own.part.points, own.is_active) - own.deformation.points
-    step = smoothed(own.part.graph, 0.5 * step / (1 + (length(step)[:, None] / AGREEMENT_GAP) ** 4), 1)
-    return replace(own, deformation=own.deformation._replace(points=own.deformation.points + step))
+    shift = smoothed(own.part.graph, 0.5 * step / (1 + (length(step)[:, None] / AGREEMENT_GAP) ** 4), 1)
+    return replace(own, deformation=own.deformation._replace(points=own.deformation.points + shift))
 
 
 def joint_guess(

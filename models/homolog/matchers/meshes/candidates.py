@@ -96,11 +96,11 @@ class Search:
         if candidate.motion is not None:
             return candidate
 
-        def guess(own: int, _: int) -> Guess:
-            order = slice(None, None, -1 if own else 1)
-            return joint_guess(
-                self.shapes[order], candidate.fits[order], candidate.signs[order], candidate.guesses[own]
-            )
+        shapes, fits, signs = self.shapes, candidate.fits, candidate.signs
+
+        def guess(own: int, other: int) -> Guess:
+            ordered = (shapes[own], shapes[other]), (fits[own], fits[other]), (signs[own], signs[other])
+            return joint_guess(*ordered, candidate.guesses[own])
 
         return self._fitted(candidate.name, both(guess), POLISH)
 

@@ -117,8 +117,8 @@ def fit(levels: tuple[Level, Level], guess: Guess, reverse: Guess, anchors: Anch
     part, is_active, stand_in = _taking_part(moving, guess.shared, anchors)
     reliefs = Relief(*(values[is_active] for values in levels[0].relief)), levels[1].relief
     rest, graph, pinned = part.points, part.graph, stand_in[anchors.points]
-    start, forward, goals, trust, shared = (values[is_active] for values in guess)
-    backward = stand_in[reverse.partner]
+    start, goals, trust, shared = (each[is_active] for each in (guess.start, guess.goals, guess.trust, guess.shared))
+    forward, backward = guess.partner[is_active], stand_in[reverse.partner]
 
     def frames(now: Deformation, points: Floats) -> Deformation:
         return fit_frames(rest, graph, now, points, schedule.tearing, schedule.blending, schedule.scale_freedom)

@@ -35,7 +35,7 @@ MOTION_PROBES = 5000
 class Lifted(NamedTuple):
     """For each of the user's vertices; -1 and NaN where there is no partner."""
 
-    index: Ints
+    vertex: Ints
     face: Ints
     barycentric: Floats
 

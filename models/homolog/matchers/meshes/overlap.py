@@ -55,7 +55,7 @@ def voted_motions(source: Prepared, target: Prepared, grid: Grid) -> list[Contac
 def settle(moving: Sampling, fixed: Grid, matrix: Floats, free_scale: bool, probes: int = PROBES) -> Contact:
     """Point-to-plane iterative closest points."""
     chosen = np.arange(0, len(moving.points), max(1, len(moving.points) // probes))
-    near = np.zeros(len(chosen), np.int32)
+    near: Ints = np.zeros(len(chosen), np.int32)
     for reach in np.geomspace(0.04, 0.012, 10):
         points, normals = apply(matrix, moving.points[chosen]), turn(matrix, moving.normals[chosen])
         near = nearest(fixed, points, normals, near, 0.3 * reach, reach)

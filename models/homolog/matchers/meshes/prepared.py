@@ -92,7 +92,8 @@ def _prepare(surface: Surface, faces: Ints, is_mirrored: bool = False) -> Prepar
         radii = (FINE_RADIUS, FINEST_RADIUS) if len(surface.rows) >= FEWEST_FINEST_VERTICES else (FINE_RADIUS,)
         return Level.of(surface.proxy, surface.cell), *(build_level(surface.dense, radius) for radius in radii)
 
-    (nodes, eigenvalues, basis, landing), levels = together(for_network, for_fits)
+    described, levels = together(for_network, for_fits)
+    nodes, eigenvalues, basis, landing = described
     return Prepared(surface, is_mirrored, nodes, eigenvalues, basis, levels, _homes(surface), landing)
 
 
