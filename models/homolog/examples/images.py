@@ -67,9 +67,8 @@ def _photograph(sheet: Array, homography: Floats, shadow: float, rng: np.random.
     view = cv2.warpPerspective(cv2.GaussianBlur(sheet, (0, 0), 1.1), homography, PHOTO_SIZE, borderValue=TABLE)
     light = 1 - shadow * cv2.resize(rng.random((3, 4)), PHOTO_SIZE, interpolation=cv2.INTER_CUBIC)
     photo = view * light[..., None] + rng.normal(0, 2, view.shape)
-    return cv2.imencode(".jpg", photo.clip(0, 255).astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[
-        1
-    ].tobytes()
+    _, encoded = cv2.imencode(".jpg", photo.clip(0, 255).astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])
+    return encoded.tobytes()
 
 
 def example_pair() -> tuple[tuple[str, bytes], tuple[str, bytes]]:
@@ -78,7 +77,7 @@ def example_pair() -> tuple[tuple[str, bytes], tuple[str, bytes]]:
     outline = np.array([[0.0, 0], [1, 0], [1, 1], [0, 1]]) * MAP_SIZE
     sheet = _town(outline, rng)
     source, target = (
-        _photograph(sheet, cv2.findHomography(outline, np.array(corners, float))[0], shadow, rng)
+        _photograph(sheet, cv2.findHomography(outline, np.array(corners, float))[0].astype(float), shadow, rng)
         for corners, shadow in ((SOURCE_CORNERS, 0.08), (TARGET_CORNERS, 0.4))
     )
     return ("map.jpg", source), ("map-aslant.jpg", target)

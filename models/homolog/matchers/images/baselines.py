@@ -21,6 +21,6 @@ def stages(source: Keypoints, target: Keypoints) -> dict[str, Ints]:
     found, reverse = find_candidates(first.view(cpu).descriptors, second.view(cpu).descriptors, 2)
     passes = (found.ratio() < HIGHEST_RATIO) & found.mutual(reverse)
     return {
-        "ratio test": np.where(passes[0].numpy(), found.index[0, :, 0].numpy(), -1),
-        "network alone": propose(first, second, cpu).index(len(source.points)),
+        "ratio test": np.where(passes[0].numpy(), found.partners[0, :, 0].numpy(), -1),
+        "network alone": propose(first, second, cpu).partners(len(source.points)),
     }

@@ -15,7 +15,7 @@ LARGEST_SCORE = 15.0
 
 
 class Candidates(NamedTuple):
-    index: Tensor  # (B, N, C) keypoints of the other image, nearest first
+    partners: Tensor  # (B, N, C) keypoints of the other image, nearest first
     distance: Tensor  # (B, N, C) between descriptors
 
     def ratio(self) -> Tensor:
@@ -24,8 +24,8 @@ class Candidates(NamedTuple):
 
     def mutual(self, reverse: Candidates) -> Tensor:
         """(B, N): whether the nearest neighbour's own nearest neighbour is this keypoint."""
-        rows = torch.arange(self.index.shape[1], device=self.index.device)
-        return take(reverse.index[..., 0], self.index[..., 0]) == rows
+        rows = torch.arange(self.partners.shape[1], device=self.partners.device)
+        return take(reverse.partners[..., 0], self.partners[..., 0]) == rows
 
 
 @torch.no_grad()

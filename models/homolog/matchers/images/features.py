@@ -33,7 +33,7 @@ def detect(image: Image, limit: int) -> Keypoints:
         sha256=image.sha256,
         notes=image.notes,
         points=rescale(rows[order, :2], size_of(image.pixels), image.size),
-        descriptors=descriptors[order] if found else np.empty((0, 128), np.float32),
+        descriptors=descriptors[order].astype(np.float32) if found else np.empty((0, 128), np.float32),
         sizes=rows[order, 2] * max(image.size) / max(image.pixels.shape),
         angles=rows[order, 3],
         size=image.size,

@@ -64,7 +64,7 @@ def _result(verified: Verified, source: Photo, target: Photo, options: Options) 
     landings, confidence = np.full((count, 2), np.nan), np.zeros(count)
     landings[matches.source] = rescale(matches.landings, target.size, target.keypoints.size)
     confidence[matches.source] = matches.confidence
-    index, found = matches.index(count), matches.select(matches.target == NO_KEYPOINT)
+    index, found = matches.partners(count), matches.select(matches.target == NO_KEYPOINT)
     index[found.source] = len(target.points) + np.arange(len(found.source))
     zoom = source.from_original[0, 0] / target.from_original[0, 0]
     geometry = geometry.between(source.from_original, target.from_original)

@@ -41,7 +41,7 @@ class MatchList(NamedTuple):
         order = np.argsort(-self.confidence, kind="stable")
         return self.select(order[np.sort(np.unique(self.target[order], return_index=True)[1])])
 
-    def index(self, count: int) -> Ints:
+    def partners(self, count: int) -> Ints:
         """For each of the source's keypoints, its partner or -1."""
         index = np.full(count, -1, np.int64)
         index[self.source] = self.target

@@ -197,7 +197,7 @@ class Scorer(nn.Module):
         priors = torch.stack([mean_trust, mean_growth.tanh()], -1).expand(-1, -1, geometry.shape[2], -1)
 
         own, own_factor = self.source(features)[:, :, None].chunk(2, -1)
-        other, other_factor = take(self.target(states[1].features), found.index).chunk(2, -1)
+        other, other_factor = take(self.target(states[1].features), found.partners).chunk(2, -1)
         hidden = self.evidence(torch.cat([geometry, priors, looks], -1)) + own + other + own_factor * other_factor
         return 3 * self.score(functional.gelu(hidden))[..., 0].float() + geometry[..., 1] - self.dustbin
 
@@ -235,11 +235,11 @@ class Stage(nn.Module):
         for unit in self.units:
             states, unit_logits = unit(sides, states)
             logits.append(unit_logits)
-        options = Matches.between(source.frames[:, :, None], take(target.frames, found.index))
+        options = Matches.between(source.frames[:, :, None], take(target.frames, found.partners))
         scores = self.scorer(sides[0], states, logits[-1].sigmoid(), options, found, looks)
-        plan = sparse_sinkhorn(scores, found.index, target.frames.shape[1])
+        plan = sparse_sinkhorn(scores, found.partners, target.frames.shape[1])
         return [state.features for state in states], Assignment(
-            found.index, plan, members, partners, torch.stack(logits)
+            found.partners, plan, members, partners, torch.stack(logits)
         )
 
 
@@ -262,11 +262,11 @@ class SeededGraphNetwork(nn.Module):
             ratio, mutual = own.ratio(), own.mutual(other).float()
             standing = torch.stack([view.frames[..., 2] + 1, 5 * own.distance[..., 0] - 2, 5 * (1 - ratio), mutual], -1)
             features.append(self.appearance(4 * view.descriptors - 0.3).float() + self.standing(standing))
-            beliefs.append((own.index[..., 0], (1 - ratio) * (1 + mutual) / 2))
+            beliefs.append((own.partners[..., 0], (1 - ratio) * (1 + mutual) / 2))
         rivals = torch.cat(
             [
-                found.distance[:, :, None, :2].expand(-1, -1, found.index.shape[2], -1),
-                take(reverse.distance, found.index),
+                found.distance[:, :, None, :2].expand(-1, -1, found.partners.shape[2], -1),
+                take(reverse.distance, found.partners),
             ],
             -1,
         )
@@ -287,7 +287,7 @@ class SeededGraphNetwork(nn.Module):
 def _reseed(assignment: Assignment, reverse: Candidates) -> list[tuple[Tensor, Tensor]]:
     """Both sides' beliefs after a stage. A target that no source chose keeps its nearest descriptor, at zero."""
     partner, probability = assignment.likeliest()
-    nearest = reverse.index[..., 0]
+    nearest = reverse.partners[..., 0]
     highest = torch.zeros_like(nearest, dtype=probability.dtype).scatter_reduce(1, partner, probability, "amax")
     mutual = probability == take(highest, partner)
     rows = torch.arange(partner.shape[1], device=partner.device)

@@ -22,7 +22,7 @@ class Ranking(NamedTuple):
     """Each vector's best partners, best first."""
 
     products: Tensor
-    index: Tensor
+    partners: Tensor
 
 
 @numba.njit(cache=True, nogil=True)
@@ -76,7 +76,7 @@ def best(left: Tensor, right: Tensor, count: int) -> Tensor:
     The products are taken in double precision, since distances come out of them by cancellation.
     """
     left, right, count = left.double(), right.double(), min(count, right.shape[1])
-    return (left @ right.mT).float().topk(count).indices if left.is_cuda else _scan(left, right, count).index
+    return (left @ right.mT).float().topk(count).indices if left.is_cuda else _scan(left, right, count).partners
 
 
 @torch.no_grad()

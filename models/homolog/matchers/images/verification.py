@@ -20,6 +20,7 @@ CROWD_RADIUS = 0.04  # of the square root of an image's area
 CROWD_EXPONENT = 0.7
 PLANAR_SHARE = 0.96  # of the epipolar geometry's votes, which a homography must fit loosely to be preferred
 FEWEST_MATCHES = 15
+LEAST_SHARE = 1 / 3  # of all votes
 LEAST_SUPPORT = 6.0
 NARROWEST_PIXELS = 2.0  # matches along one line leave either model undetermined
 STILL_PIXELS = 1.0
@@ -64,7 +65,7 @@ def _epipolar(points: Floats, landings: Floats, votes: Floats) -> Geometry | Non
         except cv2.error:  # how OpenCV reports some degenerate samples
             continue
         if matrix is not None:
-            found = Geometry("fundamental", matrix)
+            found = Geometry("fundamental", matrix.astype(float))
             score = np.nansum(votes / (1 + (found.errors(points, landings) / 0.5) ** 2))
             if score > most:
                 best, most = found, score
@@ -73,7 +74,7 @@ def _epipolar(points: Floats, landings: Floats, votes: Floats) -> Geometry | Non
 
 def _fit(points: Floats, landings: Floats, votes: Floats) -> Geometry | None:
     matrix, _ = cv2.findHomography(points, landings, cv2.USAC_MAGSAC, TRANSFER_PIXELS, maxIters=500)
-    plane = None if matrix is None else Geometry("homography", matrix)
+    plane = None if matrix is None else Geometry("homography", matrix.astype(float))
     on_plane = votes @ (plane.errors(points, landings) < 2 * TRANSFER_PIXELS) if plane else 0.0
     if on_plane >= PLANAR_SHARE * votes.sum():
         return plane
@@ -95,8 +96,9 @@ def verify(matches: MatchList, source: Photo, target: Photo) -> Verified | None:
         return None
     fits = geometry.fits(points, landings)
     telling = fits & ~_overlaid(points, landings, source)
-    support = float((votes @ telling) ** 2 / votes.sum())
-    if telling.sum() < FEWEST_MATCHES or support < LEAST_SUPPORT:
+    share = votes @ telling / votes.sum()
+    support = float(share * (votes @ telling))
+    if telling.sum() < FEWEST_MATCHES or share < LEAST_SHARE or support < LEAST_SUPPORT:
         return None
     if np.linalg.eigvalsh(np.cov(points[telling].T))[0] < NARROWEST_PIXELS**2:
         return None

@@ -35,12 +35,13 @@ def dead_leaves(rng: np.random.Generator) -> Array:
     """Overlapping ellipses of all sizes. They have the statistics of photos, and training never sees them."""
     texture = np.full((TEXTURE_PIXELS, TEXTURE_PIXELS), 128, np.uint8)
     for length in np.sort(6 / rng.uniform(0.001, 1, LEAVES) ** 0.6)[::-1]:
-        box = rng.uniform(0, TEXTURE_PIXELS, 2), length * rng.uniform(0.4, 1.6, 2), rng.uniform(0, 180)
-        cv2.ellipse(texture, cv2.RotatedRect(*box), rng.uniform(20, 235), -1, cv2.LINE_AA)
+        centre, sides = rng.uniform(0, TEXTURE_PIXELS, 2), length * rng.uniform(0.4, 1.6, 2)
+        box = cv2.RotatedRect(centre.tolist(), sides.tolist(), rng.uniform(0, 180))
+        cv2.ellipse(texture, box, rng.uniform(20, 235), -1, cv2.LINE_AA)
     return texture
 
 
-def scene_matches(hardness: float, seed: int) -> dict[str, Floats]:
+def _scene_errors(hardness: float, seed: int) -> dict[str, Floats]:
     """For each method, the error in pixels of every match that it makes on one rendered scene."""
     rng = np.random.default_rng(seed)
     scene, cameras = random_scene(dead_leaves, rng), random_cameras(IMAGE_SIZE, hardness, rng)
@@ -57,9 +58,9 @@ def scene_matches(hardness: float, seed: int) -> dict[str, Floats]:
 def scenes(folder: Path, repeats: int) -> Iterator[dict[str, Any]]:
     """The ratio test, the network and the later steps, all on the same keypoints."""
     for hardness in HARDNESSES:
-        errors = defaultdict(list)
+        errors: dict[str, list[float]] = defaultdict(list)
         for seed in range(SCENES):
-            for name, found in scene_matches(hardness, seed).items():
+            for name, found in _scene_errors(hardness, seed).items():
                 errors[name].extend(found)
         for name, pooled in errors.items():
             correct = np.array(pooled)[np.less(pooled, CORRECT_PIXELS)]

@@ -25,8 +25,8 @@ def test_searches_find_the_largest_products(rows, columns, device):
     expected = products.topk(min(8, columns))
     forward, reverse = best_both_ways(left.to(device), right.to(device), 8)
     assert torch.equal(best(left.to(device), right.to(device), 8).cpu(), expected.indices)
-    assert torch.equal(forward.index.cpu(), expected.indices)
-    assert torch.equal(reverse.index[..., 0].cpu(), products.argmax(1))
+    assert torch.equal(forward.partners.cpu(), expected.indices)
+    assert torch.equal(reverse.partners[..., 0].cpu(), products.argmax(1))
     torch.testing.assert_close(reverse.products.cpu(), products.mT.topk(2).values)
 
 
@@ -51,7 +51,9 @@ def test_the_network_ignores_order_roll_and_unit():
     turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
     frames = np.column_stack([3 * target.points @ turn + 40, target.frames[:, 2:] + [np.log(3), angle]])
     moved = Photo(target.keypoints, target.size, frames[order], target.descriptors[order], None)
-    before, after = (propose(source, each, torch.device("cpu")).index(len(source.points)) for each in (target, moved))
+    before, after = (
+        propose(source, each, torch.device("cpu")).partners(len(source.points)) for each in (target, moved)
+    )
     assert (before >= 0).sum() > 300
     assert np.mean(before == np.append(order, -1)[after]) > 0.99
 
