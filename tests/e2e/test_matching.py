@@ -3,7 +3,6 @@
 import re
 
 import numpy as np
-import pytest
 from playwright.sync_api import expect
 
 from homolog.io.files import File
@@ -112,17 +111,16 @@ def test_a_bad_file_is_named_as_text(page, pair):
     expect(page.get_by_role("row").filter(has_text=name)).to_contain_text("Failed")
 
 
-@pytest.mark.parametrize("address", ["/", "/batch", "/recent", "job"])
-def test_a_narrow_screen_needs_no_sideways_scrolling(page, open_match, pair, address):
+def test_a_narrow_screen_needs_no_sideways_scrolling(page, open_match, pair):
     page.set_viewport_size({"width": 320, "height": 640})
     open_match(File("a" * 200 + ".ply", pair.source.data), pair.target, "score")
-    if address == "job":
-        expect(page.get_by_role("img", name="Cumulative error curve")).to_be_visible()
-        assert steps.pane(page, "Target").bounding_box()["width"] > 280
-    else:
-        page.goto(address)
-        expect(page.locator("main .card").last).to_be_visible()
+    expect(page.get_by_role("img", name="Cumulative error curve")).to_be_visible()
+    assert steps.pane(page, "Target").bounding_box()["width"] > 280
     assert page.evaluate("document.documentElement.scrollWidth") <= 320
+    for address, text in {"/": "aaaa", "/batch": "Start the batch", "/recent": "aaaa"}.items():
+        page.goto(address)
+        expect(page.locator("main")).to_contain_text(text)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 320, address
 
 
 def test_the_theme_follows_the_system_until_one_is_chosen(page):

@@ -2,7 +2,7 @@ import { Download } from "lucide-preact";
 import { batches } from "../api/client";
 import { useAction, useLoaded } from "../api/hooks";
 import type { Batch, Job } from "../api/types";
-import { describeOptions, Quality, Status, Waiting } from "../jobs/status";
+import { describeOptions, OutcomeCells, Waiting } from "../jobs/status";
 import { Placeholder } from "../shell/Placeholder";
 import { jobAddress, Link, navigate, useTitle } from "../shell/router";
 import { formatCount, formatMoment, formatShare } from "../text";
@@ -78,12 +78,7 @@ function Row({ job }: { job: Job }) {
         <Link href={jobAddress(job.id)}>{job.target}</Link>
         <small>{job.error?.message ?? describeOptions(job.options)}</small>
       </td>
-      <td>
-        <Status job={job} />
-      </td>
-      <td>
-        <Quality job={job} />
-      </td>
+      <OutcomeCells job={job} />
       <td class="muted numeric">{job.summary ? formatShare(job.summary.matched / job.summary.source_count) : "–"}</td>
     </tr>
   );

@@ -2,7 +2,7 @@ import type { Job } from "../api/types";
 import { jobAddress, Link } from "../shell/router";
 import { formatMoment } from "../text";
 import { Table } from "../ui/Table";
-import { describeOptions, Quality, Status } from "./status";
+import { describeOptions, OutcomeCells } from "./status";
 
 export function JobTable({ jobs }: { jobs: Job[] }) {
   return (
@@ -15,12 +15,7 @@ export function JobTable({ jobs }: { jobs: Job[] }) {
             </Link>
             <small>{describeOptions(job.options)}</small>
           </td>
-          <td>
-            <Status job={job} />
-          </td>
-          <td>
-            <Quality job={job} />
-          </td>
+          <OutcomeCells job={job} />
           <td class="muted">{formatMoment(job.created)}</td>
         </tr>
       ))}

@@ -22,6 +22,19 @@ export function Quality({ job: { summary } }: { job: Job }) {
   );
 }
 
+export function OutcomeCells({ job }: { job: Job }) {
+  return (
+    <>
+      <td>
+        <Status job={job} />
+      </td>
+      <td>
+        <Quality job={job} />
+      </td>
+    </>
+  );
+}
+
 /** The options that differ from their defaults, in a few words. */
 export function describeOptions(options: Options): string {
   const describe = ([name, value]: [string, unknown]) => {
