@@ -66,7 +66,7 @@ def _swaps(source: Floats, partners: Ints) -> Ints:
 
 
 def vote(source: Floats, target: Floats, hypotheses: list[Hypothesis]) -> tuple[Ints, Floats]:
-    """Each source point's partner and its probability. The sets have one size, and a common frame's scale."""
+    """Each source point's partner and its probability. The sets are standardised, and of one size."""
     complete = [each.partner for each in hypotheses if (each.partner >= 0).all()]
     pool = np.vstack([*complete, proposals.rigid_starts(source, target, proposals.turns(source.shape[1]))])
     pool = np.unique(pool, axis=0)
