@@ -91,8 +91,9 @@ def _attention_row(count: int, repeats: int) -> dict[str, Any]:
     network(*views)
     for hook in hooks:
         hook.remove()
-    # Attention within an image, attention across the two, and an MLP.
-    full = nn.TransformerDecoderLayer(WIDTH, HEADS, 2 * WIDTH, batch_first=True).eval()
+    # Attention within an image, attention across the two, and an MLP. It stays in training mode, which uses the fused
+    # kernel: in evaluation mode torch stores every N×N matrix, and is slower.
+    full = nn.TransformerDecoderLayer(WIDTH, HEADS, 2 * WIDTH, dropout=0.0, batch_first=True)
     return {
         "table": f"Seeded and full attention: {sum(UNITS)} units of width {WIDTH}",
         "keypoints a side": count,

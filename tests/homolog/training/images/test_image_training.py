@@ -31,8 +31,8 @@ def test_a_landing_shows_the_same_surface_point(seed):
 
 
 def test_the_loss_reaches_every_parameter_and_favours_the_shipped_weights(tmp_path):
-    for seed, name in enumerate(["a.JPG", "b.png", "c.webp"]):
-        cv2.imwrite(str(tmp_path / name), texture(seed))
+    for seed, suffix in enumerate(["JPG", "png", "tif"] * 12):
+        cv2.imwrite(str(tmp_path / f"{seed}.{suffix}"), texture(seed))
     torch.manual_seed(0)
     made = recipe(tmp_path)
     batch = {key: torch.from_numpy(rows)[None] for key, rows in made.generate(np.random.default_rng(1)).items()}
