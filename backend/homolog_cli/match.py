@@ -50,7 +50,7 @@ def add_parser(subparsers: Any) -> None:
 def _summary(result: Result) -> str:
     elements = {"meshes": "vertices", "points": "points", "images": "keypoints"}[result.kind]
     line = f"Matched {(result.index >= 0).sum():,} of {len(result.index):,} {elements}, quality {result.quality:.2f}."
-    if getattr(result, "runner_up", None) and result.options.candidate == "best":
+    if result.kind == "meshes" and result.options.candidate == "best":
         line += " If the map is flipped, try --candidate runner-up."
     return "\n".join([line, *result.notes])
 

@@ -27,7 +27,7 @@ class Options:
     pins: tuple[tuple[int, int], ...] = _option(
         (), "Pairs of a source and a target vertex, counted from 0, that must match.", ("meshes",)
     )
-    mirror: bool = _option(False, "Match mirror images, such as a left bone to a right one.", ("meshes",))
+    mirror: bool = _option(False, "Always match mirror images, such as a left bone to a right one.", ("meshes",))
     candidate: Literal["best", "runner-up"] = _option(
         "best", "Return the best map, or the best one that clearly differs from it.", ("meshes",)
     )

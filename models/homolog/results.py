@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from os import PathLike
 from typing import ClassVar, Literal
 
+import numpy as np
+
 from homolog.arrays import Floats, Ints
 from homolog.inputs import Keypoints, Mesh, PointSet
 from homolog.options import Kind, Options
@@ -67,11 +69,16 @@ class MeshResult(Result, SurfaceMap):
     target: Mesh
     reverse: SurfaceMap  # from target to source
     functional_map: Floats  # (k, k) takes Laplace coefficients on the target to those on the source
-    transform: Floats  # (4, 4) the similarity that best lays the source on the target; a reflection with `mirror`
+    transform: Floats  # (4, 4) the similarity that best lays the source on the target
     candidate: str  # where this map started from, such as "network" or "rigid"
-    runner_up: str | None  # the same for the map that `candidate="runner-up"` gives; None if there is none
+    runner_up: str  # the same for the map that `candidate="runner-up"` gives
     source_graph: ShapeGraph
     target_graph: ShapeGraph
+
+    @property
+    def is_mirrored(self) -> bool:
+        """Whether the map, and so `transform`, is a reflection: by request, or between a left and a right."""
+        return bool(np.linalg.slogdet(self.transform).sign < 0)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -73,15 +73,10 @@ export function CorrectPanel({ job, followers, pinning: { pins, pending }, onCha
 function Alternatives({ job }: { job: Match }) {
   const { action, rerun } = useRerun(job);
   const isRunnerUp = job.options.candidate === "runner-up";
-  const hasOther = isRunnerUp || job.summary.runner_up !== null;
   return (
     <Section title="Other maps">
       <div class="row">
-        <Button
-          icon={Shuffle}
-          disabled={!hasOther}
-          onClick={() => rerun({ candidate: isRunnerUp ? "best" : "runner-up" })}
-        >
+        <Button icon={Shuffle} onClick={() => rerun({ candidate: isRunnerUp ? "best" : "runner-up" })}>
           {isRunnerUp ? "Best map" : "Runner-up"}
         </Button>
         <Button icon={FlipHorizontal2} onClick={() => rerun({ mirror: !job.options.mirror, candidate: "best" })}>
@@ -89,8 +84,8 @@ function Alternatives({ job }: { job: Match }) {
         </Button>
       </div>
       <small>
-        {hasOther ? "Try the runner-up if the map is flipped" : "No other map came close. Pin a wrong one"}, and the
-        mirrored map for a left and a right specimen. This result stays available.
+        Try the runner-up if the map is flipped, and the mirrored map for a left and a right specimen. This result stays
+        available.
       </small>
       <Problem error={action.error} />
     </Section>

@@ -39,7 +39,7 @@ def write_carried_colors(onto: Side, result: MeshResult) -> bytes:
 
 
 def _outward_faces(result: MeshResult) -> Ints:
-    return result.source.faces[:, ::-1] if result.options.mirror else result.source.faces
+    return result.source.faces[:, ::-1] if result.is_mirrored else result.source.faces
 
 
 def write_morphed_ply(result: MeshResult) -> bytes:
@@ -51,7 +51,7 @@ def write_morphed_obj(result: MeshResult) -> bytes:
     source, target = result.source, result.target
     if not source.obj_file:
         return write_obj(morphed_points(result), _outward_faces(result), _comments(result, target))
-    data = move_obj(source, morphed_points(result), result.options.mirror)
+    data = move_obj(source, morphed_points(result), result.is_mirrored)
     if source.space == target.space:
         return data
     old_tag, new_tag = (f"SPACE={mesh.space}".encode() for mesh in (source, target))

@@ -44,7 +44,7 @@ def mesh_result(source, target, index, reverse=None):
         functional_map=np.eye(2),
         transform=np.eye(4),
         candidate="network",
-        runner_up=None,
+        runner_up="rigid",
         source_graph=graph,
         target_graph=graph,
     )

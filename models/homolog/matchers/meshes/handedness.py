@@ -14,7 +14,7 @@ from homolog.matchers.meshes.coarse import Coarse, Network
 from homolog.matchers.meshes.prepared import Prepared
 from homolog.matchers.meshes.sides import Both
 
-FAITHFUL_DISTORTION = 0.1  # a match that distorts less needs no mirror
+FAITHFUL_DISTORTION = 0.08  # a match that distorts less needs no mirror
 SYMMETRIC_DISTORTION = 0.075  # a shape that matches its own mirror image with less is symmetric
 CLEAR_GAIN = 0.12  # nats; for symmetric bodies the two entropies differ by less
 

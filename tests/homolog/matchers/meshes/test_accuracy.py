@@ -45,7 +45,7 @@ def test_generated_pairs(kind, capture, floor):
     result = homolog.match(trial.source, trial.target)
     assert error(trial, result) < floor
     assert result.quality > 0.7
-    assert np.linalg.det(result.transform) > 0
+    assert not result.is_mirrored
 
 
 def test_a_whole_against_a_part_leaves_the_rest_unmatched():
@@ -76,17 +76,18 @@ def test_a_left_is_matched_to_a_right_and_the_runner_up_is_not_mirrored():
     trial = mirrored(trial_of("tooth"))
     asked, unasked = (homolog.match(trial.source, trial.target, mirror=mirror) for mirror in (True, False))
     assert error(trial, asked) < 4
-    assert np.linalg.det(asked.transform) < 0
+    assert asked.is_mirrored
+    assert unasked.is_mirrored
     np.testing.assert_array_equal(unasked.index, asked.index)
     assert any("mirrored" in note for note in unasked.notes)
-    assert np.linalg.det(homolog.match(trial.source, trial.target, candidate="runner-up").transform) > 0
+    assert not homolog.match(trial.source, trial.target, candidate="runner-up").is_mirrored
 
 
 @pytest.mark.parametrize("kind", ["quadruped", "biped"])
 def test_a_symmetric_body_in_the_mirror_image_of_its_pose_keeps_its_left_and_right(kind):
     shape = trial_of(kind, seed=1).target
     result = homolog.match((shape.points * [-1, 1, 1], shape.faces[:, ::-1]), shape)
-    assert np.linalg.det(result.transform) > 0
+    assert not result.is_mirrored
     assert (result.index == np.arange(len(shape.points))).mean() < 0.2
 
 
