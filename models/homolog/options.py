@@ -32,7 +32,7 @@ class Options:
         "best", "Return the best map, or the best one that clearly differs from it.", ("meshes",)
     )
     keypoints: int = _option(4000, "The most keypoints to detect in each image.", ("images",), ge=100, le=20_000)
-    guided: bool = _option(True, "Add the matches that the verified geometry supports.", ("images",))
+    guided: bool = _option(True, "Grow further matches around those that the network finds.", ("images",))
 
 
 def option_choices(name: str) -> tuple[str, ...]:

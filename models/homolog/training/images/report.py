@@ -36,7 +36,7 @@ def dead_leaves(rng: np.random.Generator) -> Array:
     texture = np.full((TEXTURE_PIXELS, TEXTURE_PIXELS), 128, np.uint8)
     for length in np.sort(6 / rng.uniform(0.001, 1, LEAVES) ** 0.6)[::-1]:
         centre, sides = rng.uniform(0, TEXTURE_PIXELS, 2), length * rng.uniform(0.4, 1.6, 2)
-        box = cv2.RotatedRect(centre.tolist(), sides.tolist(), rng.uniform(0, 180))
+        box = centre.tolist(), sides.tolist(), rng.uniform(0, 180)
         cv2.ellipse(texture, box, rng.uniform(20, 235), -1, cv2.LINE_AA)
     return texture
 
