@@ -102,7 +102,7 @@ class Search:
             ordered = (shapes[own], shapes[other]), (fits[own], fits[other]), (signs[own], signs[other])
             return joint_guess(*ordered, candidate.guesses[own])
 
-        return self._fitted(candidate.name, both(guess), POLISH)
+        return self._fitted(candidate.name, both(guess), POLISH.after(fits[0]))
 
     def second_guess(self) -> Candidate:
         """The network's answer when it may not repeat the best map so far."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,15 +19,22 @@ from homolog.geometry.deformation import (
     rotated,
     solve_points,
 )
-from homolog.geometry.graph import fast_kernel
 from homolog.geometry.grid import build_grid, nearest
 from homolog.geometry.relief import Relief
 from homolog.geometry.sampling import Sampling
 from homolog.geometry.vectors import length
 from homolog.matchers.meshes.levels import Level
+from homolog.matchers.meshes.pulls import add_relief_pulls, pair_planes
 
 ACTIVE_CHANCE = 0.3
-SEARCH_SPACINGS = 3.0
+SEARCH_SPACINGS = 3.0  # also the gap at which a pair has half its weight
+GRIP = 0.003  # the weight of distance along the surface
+TEARING = 1.0  # the strain at which an edge has lost most of its hold
+BLENDING = 6.0  # the weight of each neighbour in a point's rotation
+SCALE_FREEDOM = 0.3
+MOMENTUM = 0.85  # sliding along the surface is slow to converge without it
+SOLVER_STEPS = 10  # of conjugate gradients in each round
+USUAL_STRETCH = 0.045  # of two poses of one body
 
 
 class Guess(NamedTuple):
@@ -55,15 +62,12 @@ class Schedule:
     stiffness: tuple[float, float]  # in the first round and in the last
     guidance: tuple[float, float]  # the weight of the guess, likewise
     settling: int = 0  # rounds that fit the guess alone
-    grip: float = 0.003  # the weight of distance along the surface
-    normal_length: float = 1.0  # spacings that a unit difference of normals counts for
-    outlier: float = 3.0  # spacings at which a pair has half its weight
-    tearing: float = 1.0  # the strain at which an edge has lost most of its hold
-    blending: float = 6.0
-    scale_freedom: float = 0.3
     relief: float = 0.0  # the weight of laying bumps on bumps
-    momentum: float = 0.85  # sliding along the surface is slow to converge without it
-    steps: int = 10  # of conjugate gradients in each round
+
+    def after(self, earlier: Fit) -> Schedule:
+        """The more the shapes differ, the less rigidity says about the map, and the more the guess must count."""
+        factor = float(np.clip((earlier.stretch / USUAL_STRETCH) ** 3, 0.5, 8))
+        return replace(self, guidance=(factor * self.guidance[0], factor * self.guidance[1]))
 
 
 @dataclass(frozen=True)
@@ -85,6 +89,14 @@ class Fit:
         graph = self.part.graph
         sums = np.bincount(graph.owners, self.deformation.strains.clip(max=4), len(self.partner))
         return sums / np.diff(graph.offsets).clip(1)
+
+    @property
+    def stretch(self) -> float:
+        """The median relative change of an edge's length, apart from the overall scale."""
+        graph, points = self.part.graph, self.deformation.points
+        lengths = length(points[graph.owners[::4]] - points[graph.neighbours[::4]])
+        changes = np.log((lengths + 1e-9) / (graph.lengths[::4] + 1e-9))
+        return float(np.median(np.abs(changes - np.median(changes)))) if len(changes) else 0.0
 
     def inverse(self, points: Floats, which: Bools | slice) -> Floats:
         """Where these of the fixed points come from."""
@@ -121,12 +133,12 @@ def fit(levels: tuple[Level, Level], guess: Guess, reverse: Guess, anchors: Anch
     forward, backward = guess.partner[is_active], stand_in[reverse.partner]
 
     def frames(now: Deformation, points: Floats) -> Deformation:
-        return fit_frames(rest, graph, now, points, schedule.tearing, schedule.blending, schedule.scale_freedom)
+        return fit_frames(rest, graph, now, points, TEARING, BLENDING, SCALE_FREEDOM)
 
     def solve(now: Deformation, pulls: Pulls, stiffness: float) -> Floats:
         offsets = now.scales[pinned, None] * rotated(now.rotations[pinned], rest[pinned] - anchors.places)
         add_plane_pulls(pulls, pinned, anchors.goals + offsets, 0 * offsets, anchors.weights, 1.0)
-        return solve_points(rest, graph, now, pulls, stiffness, schedule.tearing, schedule.steps)
+        return solve_points(rest, graph, now, pulls, stiffness, TEARING, SOLVER_STEPS)
 
     now = frames(Deformation(start, np.empty((0, 3, 3)), np.empty(0), np.zeros(len(graph.lengths))), start)
     if schedule.settling:
@@ -140,7 +152,7 @@ def fit(levels: tuple[Level, Level], guess: Guess, reverse: Guess, anchors: Anch
     their_weights = fixed.areas * reverse.shared
     their_weights *= own_weights.sum() / (their_weights.sum() + 1e-9)
     everyone, theirs = np.arange(len(rest), dtype=np.int32), np.flatnonzero(reverse.shared > 0.05).astype(np.int32)
-    search = schedule.normal_length * spacing, SEARCH_SPACINGS * spacing
+    search = spacing, SEARCH_SPACINGS * spacing
     for done in range(schedule.rounds + 1):
         normals = rotated(now.rotations, part.normals)
         forward = nearest(grid, now.points, normals, forward, *search)
@@ -158,76 +170,9 @@ def fit(levels: tuple[Level, Level], guess: Guess, reverse: Guess, anchors: Anch
             (backward[theirs], theirs, their_weights[theirs], part.boundary[backward[theirs]]),
         ):
             ends = now.points, normals, own, fixed.points, fixed.normals, other
-            planes, weights = _planes(*ends, weights, is_rim, schedule.outlier * spacing)
-            add_plane_pulls(pulls, own, fixed.points[other], planes, weights, schedule.grip)
-            _add_relief_pulls(pulls, now, *reliefs, own, fixed.points, other, schedule.relief * weights, spacing)
+            planes, weights = pair_planes(*ends, weights, is_rim, SEARCH_SPACINGS * spacing)
+            add_plane_pulls(pulls, own, fixed.points[other], planes, weights, GRIP)
+            add_relief_pulls(pulls, now, *reliefs, own, fixed.points, other, schedule.relief * weights, spacing)
         before, solved = solved, solve(now, pulls, stiffness)
-        now = frames(now, solved + (1 < done < schedule.rounds - 1) * schedule.momentum * (solved - before))
+        now = frames(now, solved + (1 < done < schedule.rounds - 1) * MOMENTUM * (solved - before))
     return Fit(part, is_active, stand_in, guess.shared, now, forward, backward, spacing)
-
-
-@fast_kernel
-def _planes(
-    points: Floats,
-    normals: Floats,
-    own: Ints,
-    goals: Floats,
-    goal_normals: Floats,
-    other: Ints,
-    weights: Floats,
-    is_rim: Bools,
-    outlier: float,
-) -> tuple[Floats, Floats]:
-    """Each pair's plane and weight. Far pairs fade, and fade fast where one has passed the other's rim.
-
-    The mean of the two normals makes the distance vanish on a curved surface too (Rusinkiewicz, 2019).
-    """
-    planes, faded = np.empty((len(own), 3)), np.empty(len(own))
-    for pair in range(len(own)):
-        gap, size, unlike = 0.0, 1e-12, 0.0
-        for axis in range(3):
-            planes[pair, axis] = normals[own[pair], axis] + goal_normals[other[pair], axis]
-            gap += (points[own[pair], axis] - goals[other[pair], axis]) ** 2
-            unlike += (normals[own[pair], axis] - goal_normals[other[pair], axis]) ** 2
-            size += planes[pair, axis] ** 2
-        for axis in range(3):
-            planes[pair, axis] /= np.sqrt(size)
-        gap /= outlier**2
-        faded[pair] = weights[pair] / ((1 + gap) * (1 + unlike**2) * (1 + is_rim[pair] * 4 * gap**2))
-    return planes, faded
-
-
-@fast_kernel
-def _add_relief_pulls(
-    pulls: Pulls,
-    now: Deformation,
-    moving: Relief,
-    fixed: Relief,
-    own: Ints,
-    goals: Floats,
-    other: Ints,
-    weights: Floats,
-    spacing: float,
-) -> None:
-    """Pull each point up or down the other's slope to its own height, as far as the two slopes agree."""
-    slope = np.empty(3)
-    for pair in range(len(own)):
-        i, j = own[pair], other[pair]
-        for band in range(moving.heights.shape[1]):
-            agreement, size, level = 0.0, 1e-12, 0.0
-            for row in range(3):
-                turned = 0.0
-                for column in range(3):
-                    turned += now.rotations[i, row, column] * moving.slopes[i, band, column] / now.scales[i]
-                slope[row] = 0.5 * (turned + fixed.slopes[j, band, row])
-                agreement += turned * fixed.slopes[j, band, row]
-                size += 0.5 * (turned**2 + fixed.slopes[j, band, row] ** 2)
-                level += slope[row] * goals[j, row]
-            if agreement <= 0:
-                continue
-            rise = moving.heights[i, band] - fixed.heights[j, band]
-            weight = weights[pair] * spacing**2 * agreement / size / (1 + rise**2)
-            for row in range(3):
-                pulls.vectors[i, row] += weight * slope[row] * (level + rise)
-                for column in range(3):
-                    pulls.matrices[i, row, column] += weight * slope[row] * slope[column]

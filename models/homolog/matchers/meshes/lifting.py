@@ -20,9 +20,9 @@ from homolog.matchers.meshes.pins import Pins
 from homolog.matchers.meshes.prepared import Prepared
 from homolog.matchers.meshes.sides import Both, both
 
-SCHEDULES = (
+SCHEDULES = (  # for each level below the proxy
     Schedule(rounds=10, stiffness=(2.0, 0.5), guidance=(0.02, 0.01), relief=0.3),
-    Schedule(rounds=10, stiffness=(2.0, 0.5), guidance=(0.02, 0.01), relief=0.3),
+    Schedule(rounds=8, stiffness=(2.0, 0.5), guidance=(0.005, 0.005), relief=0.5),
 )
 NORMAL_LENGTH = 0.006  # in units of √area
 SEARCH_REACH = 0.02
@@ -47,18 +47,18 @@ def lift(shapes: Both[Prepared], pins: Pins, candidate: Candidate) -> Both[Lifte
         return both(lambda own, other: _lift_motion(shapes[own], shapes[other], candidate.fits[own], matrices[own]))
     fits, deepest = candidate.fits, min(len(shape.levels) for shape in shapes) - 1
     for depth in range(1, deepest + 1):
-        fits = _refined(shapes, pins, fits, depth)
+        fits = _refined(shapes, pins, fits, depth, SCHEDULES[depth - 1].after(candidate.fits[0]))
     return both(lambda own, other: _lift_fit(shapes[own], shapes[other], reconciled(fits[own], fits[other]), deepest))
 
 
-def _refined(shapes: Both[Prepared], pins: Pins, fits: Both[Fit], depth: int) -> Both[Fit]:
+def _refined(shapes: Both[Prepared], pins: Pins, fits: Both[Fit], depth: int, schedule: Schedule) -> Both[Fit]:
     guesses = both(
         lambda own, other: finer_guess(reconciled(fits[own], fits[other]), shapes[own], shapes[other], depth)
     )
 
     def refine(own: int, other: int) -> Fit:
         levels = shapes[own].levels[depth], shapes[other].levels[depth]
-        return fit(levels, guesses[own], guesses[other], pins.anchors(own, levels[0]), SCHEDULES[depth - 1])
+        return fit(levels, guesses[own], guesses[other], pins.anchors(own, levels[0]), schedule)
 
     return both(refine)
 
