@@ -24,6 +24,14 @@ class Grid(NamedTuple):
     side: float
 
 
+def spatial_order(points: Floats) -> Ints:
+    """An order in which neighbours are mostly close. Coordinates may be NaN."""
+    side, keys = int(np.cbrt(len(points))) + 1, np.zeros(len(points), np.int32)
+    for column in np.nan_to_num(points).T:
+        keys = keys * side + ((column - column.min()) * ((side - 1) / (np.ptp(column) or 1))).astype(np.int32)
+    return group(keys, side**3)[1]
+
+
 @fast_kernel
 def build_grid(points: Floats, normals: Floats, side: float) -> Grid:
     origin, extent = np.empty(3), np.empty(3)

@@ -20,7 +20,7 @@ DECISIVE_AREA = 0.02  # smaller patches follow the larger ones, since a scrap ca
 
 @dataclass(frozen=True)
 class Repaired:
-    """Vertices keep their rows. Faces use the first of each set of welded vertices."""
+    """Vertices keep their rows. Faces use one of each set of welded vertices."""
 
     faces: Ints  # (F, 3) int32, wound outwards
     rows: Ints  # (F,) each face's row in the user's faces

@@ -10,9 +10,10 @@ from scipy.spatial import cKDTree
 from homolog.arrays import Floats, Ints
 from homolog.errors import InputError
 from homolog.geometry.clouds import sample_cloud
-from homolog.geometry.graph import graph_of_faces
+from homolog.geometry.graph import graph_of_faces, group
+from homolog.geometry.grid import spatial_order
 from homolog.geometry.repair import repair
-from homolog.geometry.sampling import Sampling, bridged, coarsen
+from homolog.geometry.sampling import Sampling, bridged, coarsen, one_member
 from homolog.geometry.triangles import area_vectors, face_neighbours, open_vertices, subdivide, vertex_normals_and_areas
 from homolog.geometry.vectors import length
 from homolog.inputs import Mesh
@@ -53,26 +54,31 @@ def build_surface(mesh: Mesh) -> Surface:
 
 
 def _from_faces(mesh: Mesh, points: Floats) -> Surface:
-    faces: Ints = np.ascontiguousarray(mesh.faces, np.int32)
-    areas = np.nan_to_num(length(area_vectors(points, faces)), posinf=0)
+    # A large mesh in a scattered order would miss the processor's cache at every step, so work on a sorted copy.
+    order = spatial_order(points)
+    rank = one_member(order, len(order))
+    faces: Ints = rank[mesh.faces]
+    face_order = group(faces[:, 0].copy(), len(points))[1]
+    ordered, faces = points[order], np.take(faces, face_order, axis=0)
+    areas = np.nan_to_num(length(area_vectors(ordered, faces)), posinf=0)
     if not areas.sum() > 0:
         raise InputError(f"{mesh.name} has no surface: all of its faces have zero area or invalid coordinates.")
     weights = np.bincount(faces.ravel(), np.repeat(areas, 3), len(points))
-    centre, scale = weights @ np.nan_to_num(points) / weights.sum(), float(np.sqrt(areas.sum()))
-    repaired = repair((points - centre) / scale, faces)
+    centre, scale = weights @ np.nan_to_num(ordered) / weights.sum(), float(np.sqrt(areas.sum()))
+    repaired = repair((ordered - centre) / scale, faces)
     if len(repaired.rows) < len(faces):
         scale = float(np.sqrt(areas[repaired.rows].sum())) or scale
     points = (points - centre) / scale
     is_used = np.bincount(repaired.faces.ravel(), minlength=len(points)) > 0
-    rows, number = np.flatnonzero(is_used), np.cumsum(is_used, dtype=np.int32) - 1
+    rows, number = order[is_used], np.cumsum(is_used, dtype=np.int32) - 1
     split, faces, parents = subdivide(points[rows], number[repaired.faces], LONGEST_EDGE, MOST_ADDED_VERTICES)
     boundary = np.zeros(len(split), bool)
     if not repaired.is_closed:
         boundary = open_vertices(faces, face_neighbours(faces, len(split))[0], len(split))
     dense = Sampling(split, *vertex_normals_and_areas(split, faces), boundary, graph_of_faces(split, faces))
     dense, proxy, cell, notes = _proxy(mesh.name, dense)
-    parents, notes = repaired.rows[parents], repaired.notes + notes
-    return Surface(points, centre, scale, repaired.welded, faces, parents, dense, rows, proxy, cell, notes)
+    welded, parents = order[repaired.welded[rank]], face_order[repaired.rows[parents]]
+    return Surface(points, centre, scale, welded, faces, parents, dense, rows, proxy, cell, repaired.notes + notes)
 
 
 def _from_cloud(mesh: Mesh, points: Floats) -> Surface:

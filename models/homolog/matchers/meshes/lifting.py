@@ -64,7 +64,7 @@ def _refined(shapes: Both[Prepared], pins: Pins, fits: Both[Fit], depth: int, sc
 
 
 def _lift_motion(moving: Prepared, fixed: Prepared, coarse: Fit, matrix: Floats) -> Lifted:
-    rows = np.flatnonzero(moving.home >= 0)
+    rows = moving.placed_rows
     home, dense = moving.home[rows], fixed.surface.dense
     points, normals = apply(matrix, moving.surface.points[rows]), turn(matrix, moving.surface.dense.normals[home])
     near = fixed.proxy.member[coarse.partner[coarse.stand_in[moving.proxy.of_dense[home]]]]
@@ -88,7 +88,7 @@ def _lift_fit(moving: Prepared, fixed: Prepared, fine: Fit, depth: int) -> Lifte
     reach = 2 * fixed.landing.spacing
     offsets -= (offsets - planes * dot(offsets, planes)[:, None]) * np.exp(-((length(offsets) / reach) ** 2))[:, None]
     shift = smoothed(own.graph, offsets, SMOOTHING_ROUNDS)
-    rows = np.flatnonzero(moving.home >= 0)
+    rows = moving.placed_rows
     home = moving.home[rows]
     points, normals = points[home], normals[home]
     apart = np.flatnonzero((moving.surface.points[rows] != own.points[home]).any(1))

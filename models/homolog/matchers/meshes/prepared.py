@@ -12,6 +12,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from homolog.arrays import Floats, Ints
+from homolog.geometry.graph import group
 from homolog.geometry.spectrum import laplace_basis
 from homolog.geometry.surface import Surface, build_surface
 from homolog.inputs import Mesh
@@ -53,6 +54,11 @@ class Prepared:
     def is_open(self) -> bool:
         """Whether part of the shape may be missing."""
         return bool(self.surface.proxy.boundary.mean() > OPEN_RIM_SHARE)
+
+    @property
+    def placed_rows(self) -> Ints:
+        """The user's vertices that have a position, in the order of their dense points."""
+        return group(self.home + 1, len(self.surface.dense.points) + 1)[1][(self.home < 0).sum() :]
 
     @cached_property
     def node_vertices(self) -> Ints:
