@@ -110,20 +110,22 @@ def _further_target(folder: Path, run_batch: Callable[[Path, list[Path], Path], 
 
 def reuse(folder: Path, repeats: int) -> Iterator[Row]:
     warm_up(["meshes"])
-    fresh, pinned = [], []
+    fresh, nudged, overturned = list[float](), list[float](), list[float]()
     for _ in range(repeats):
         paths = _fresh_pair(folder)
         start = time.perf_counter()
         result = match(*paths)
         result.save(folder / "map.npz")
         fresh.append(time.perf_counter() - start)
-        pins = [(vertex, result.index[vertex]) for vertex in np.flatnonzero(result.index >= 0)[:PINS]]
-        start = time.perf_counter()
-        match(*paths, pins=pins).save(folder / "map.npz")
-        pinned.append(time.perf_counter() - start)
+        vertices = np.flatnonzero(result.index >= 0)[:PINS]
+        for times, partners in (nudged, vertices), (overturned, vertices[::-1]):
+            start = time.perf_counter()
+            match(*paths, pins=np.column_stack([vertices, result.index[partners]])).save(folder / "map.npz")
+            times.append(time.perf_counter() - start)
     paths_taken = {
         "a fresh pair, in Python": median(fresh),
-        f"the same pair with {PINS} pins, in Python": median(pinned),
+        f"the same pair with {PINS} pins near its map, in Python": median(nudged),
+        f"the same pair with {PINS} pins that no smooth map can meet, in Python": median(overturned),
         "each further target of `match_batch`": _further_target(folder, match_batch),
         "each further target of `homolog batch`": _further_target(
             folder, lambda template, targets, out: command_cost("batch", template, *targets, "-o", out)

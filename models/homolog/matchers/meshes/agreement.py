@@ -47,7 +47,7 @@ def joint_guess(
     partner = np.where(follows, behind, own.partner[own.stand_in]).astype(np.int32)
     shared = guide.shared
     if shapes[1].is_open:
-        shared = 1.0 * (is_covered | (signs[0].is_shared & shapes[0].is_open))
+        shared = 1.0 * (is_covered | signs[0].is_shared)
     return guide._replace(start=start, partner=partner, shared=shared)
 
 

@@ -12,7 +12,6 @@ from homolog.arrays import Floats, Ints
 from homolog.geometry.grid import build_grid, nearest
 from homolog.geometry.rotations import apply, fit_similarity, turn
 from homolog.geometry.vectors import length
-from homolog.inputs import Mesh
 from homolog.matchers.meshes.agreement import joint_guess
 from homolog.matchers.meshes.coarse import Coarse, Network
 from homolog.matchers.meshes.energy import Symptoms, energy, symptoms
@@ -20,11 +19,9 @@ from homolog.matchers.meshes.fitting import Fit, Guess, Schedule, fit
 from homolog.matchers.meshes.functional import dense_guess
 from homolog.matchers.meshes.overlap import settle, voted_motions
 from homolog.matchers.meshes.pins import Pins
-from homolog.matchers.meshes.prepared import Prepared, prepare
+from homolog.matchers.meshes.prepared import Prepared
 from homolog.matchers.meshes.rigid import whole_placements
 from homolog.matchers.meshes.sides import Both, both
-from homolog.nn.device import choose_device
-from homolog.options import Options
 
 FROM_NETWORK = Schedule(rounds=16, stiffness=(2.0, 0.5), guidance=(0.2, 0.02), settling=4)
 FROM_PLACEMENT = Schedule(rounds=16, stiffness=(20.0, 0.5), guidance=(0.2, 0.02))
@@ -166,12 +163,6 @@ class Search:
     def _differ(self, first: Ints, second: Ints) -> bool:
         nodes = self.shapes[1].nodes
         return bool((nodes.distances[first, nodes.cell[second]] > DIFFERENT_GAP).mean() > DIFFERENT_SHARE)
-
-
-def new_search(meshes: Both[Mesh], options: Options, mirror: bool) -> Search:
-    device = choose_device(options.device)
-    shapes = both(lambda side, _: prepare(meshes[side], mirror=mirror and side == 0))
-    return Search(shapes, Pins(shapes, np.array(options.pins, int).reshape(-1, 2).T), device)
 
 
 def _placed(guide: Guess, moving: Prepared, fixed: Prepared, matrix: Floats) -> Guess:

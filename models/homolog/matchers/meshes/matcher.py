@@ -10,14 +10,15 @@ from threadpoolctl import ThreadpoolController
 from homolog.arrays import Floats, Ints
 from homolog.geometry.rotations import fit_similarity
 from homolog.inputs import Mesh
-from homolog.matchers.meshes.candidates import SECOND_GUESS, Candidate, new_search
+from homolog.matchers.meshes.candidates import SECOND_GUESS, Candidate
 from homolog.matchers.meshes.coarse import Coarse
 from homolog.matchers.meshes.confidence import confidence
 from homolog.matchers.meshes.features import NEIGHBOURS
 from homolog.matchers.meshes.functional import map_of_functions
 from homolog.matchers.meshes.handedness import seem_opposite
 from homolog.matchers.meshes.lifting import Lifted, lift
-from homolog.matchers.meshes.prepared import MIRROR, Prepared
+from homolog.matchers.meshes.prepared import MIRROR, Prepared, prepare_pair
+from homolog.matchers.meshes.recall import finished_search
 from homolog.matchers.meshes.sides import Both, both
 from homolog.options import Options
 from homolog.progress import Progress, ignore_progress
@@ -39,13 +40,12 @@ def match(source: Mesh, target: Mesh, options: Options, progress: Progress) -> M
 
 def _match(meshes: Both[Mesh], options: Options, progress: Progress) -> MeshResult:
     progress("preparing the shapes", 0.1)
-    search = new_search(meshes, options, options.mirror)
+    shapes = prepare_pair(meshes, options.mirror)
     progress("matching", 0.3)
-    search.run()
+    search = finished_search(shapes, options)
     rival = None  # the search that has the runner-up, if that is of the other hand
     if not options.mirror and seem_opposite(search):
-        mirrored = new_search(meshes, options, True)
-        mirrored.run()
+        mirrored = finished_search(prepare_pair(meshes, mirror=True), options)
         if mirrored.best.energy < MIRROR_ENERGY_SHARE * search.best.energy:
             search, rival = mirrored, search
     chosen, runner_up = search.best, rival.best if rival else search.runner_up

@@ -19,7 +19,7 @@ from homolog.inputs import Mesh
 from homolog.matchers.meshes.landing import Landing, build_landing
 from homolog.matchers.meshes.levels import Level, build_level
 from homolog.matchers.meshes.nodes import Nodes, choose_nodes
-from homolog.matchers.meshes.sides import together
+from homolog.matchers.meshes.sides import Both, both, together
 
 BASIS_FUNCTIONS = 120
 FINE_RADIUS, FINEST_RADIUS = 0.0095, 0.005  # in units of √area; they give about 9,000 and 30,000 cells
@@ -31,7 +31,7 @@ MIRROR = np.array([-1.0, 1.0, 1.0])
 OPEN_RIM_SHARE = 0.012  # of the proxy's points; a shape with less rim than this lacks nothing but pinholes
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Prepared:
     surface: Surface
     is_mirrored: bool  # then it is the surface of the user's points times MIRROR
@@ -70,6 +70,10 @@ class Prepared:
 
 _kept: OrderedDict[bytes, Prepared] = OrderedDict()
 _lock = threading.Lock()
+
+
+def prepare_pair(meshes: Both[Mesh], mirror: bool = False) -> Both[Prepared]:
+    return both(lambda side, _: prepare(meshes[side], mirror and side == 0))
 
 
 def prepare(mesh: Mesh, mirror: bool = False) -> Prepared:

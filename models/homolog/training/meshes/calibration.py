@@ -15,8 +15,10 @@ from tqdm import tqdm
 
 from homolog.arrays import Bools, Floats
 from homolog.errors import InputError
-from homolog.matchers.meshes.candidates import Candidate, Search, new_search
+from homolog.matchers.meshes.candidates import Candidate, Search
 from homolog.matchers.meshes.confidence import RIGHT_WITHIN, evidence
+from homolog.matchers.meshes.prepared import prepare_pair
+from homolog.matchers.meshes.recall import finished_search
 from homolog.options import Options
 from homolog.training.meshes.shapes.assets import Assets, load_assets
 from homolog.training.meshes.trials import CAPTURES, Trial, draw_trial
@@ -51,10 +53,9 @@ def _examples(assets: Assets) -> Iterator[tuple[Floats, Bools]]:
             other = draw_trial(rng, str(rng.choice(["statue", "limb tree", "tarsal"])))
             trial = Trial(trial.source, other.target, trial.source_places, other.target_places + 1)
         try:
-            search = new_search((trial.source, trial.target), Options(), mirror=False)
+            search = finished_search(prepare_pair((trial.source, trial.target)), Options())
         except InputError:
             continue  # a cut left only a scrap
-        search.run()
         yield _rows(trial, search, search.polished(search.best))
         if number % SECOND_GUESS_EVERY == 0:
             yield _rows(trial, search, search.polished(search.second_guess()))
