@@ -14,7 +14,8 @@ from homolog.matchers.meshes.prepared import Prepared
 
 RIGHT_WITHIN = 0.1  # geodesic, in units of √area
 SMOOTHING_ROUNDS = 6
-WEIGHTS = np.array([-0.3, -0.3, -0.3, -0.5, 0.5, -10.0, 0.5, 4.0])
+# Of the columns of `evidence`; `homolog.training.meshes.calibration` fits them.
+WEIGHTS = np.array([-0.37, 1.35, -0.42, -0.95, 2.43, -16.64, -0.51, 5.79])
 
 
 def evidence(moving: Prepared, fixed: Prepared, candidate: Candidate, side: int, coarse: Coarse) -> Floats:
