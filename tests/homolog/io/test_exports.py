@@ -164,9 +164,12 @@ def test_a_morphed_obj_changes_only_positions_and_normals():
 @pytest.mark.parametrize("format", ["morphed-obj", "morphed-ply"])
 @pytest.mark.parametrize("mirror", [False, True])
 def test_any_source_can_be_morphed(format, mirror):
-    result = replace(
-        MESHES, transform=np.diag([-1.0 if mirror else 1, 1, 1, 1]), target=replace(MESHES.target, space="RAS")
+    signs = np.array([-1 if mirror else 1, 1, 1, 1])
+    source, target = (
+        replace(MESHES.source, points=MESHES.source.points * signs[:3]),
+        replace(MESHES.target, space="RAS"),
     )
+    result = replace(MESHES, source=source, target=target, transform=MESHES.transform * signs)
     mesh = read(*export(result, format))
     np.testing.assert_allclose(mesh.points, moved(MESHES.source.points), atol=1e-9)
     np.testing.assert_array_equal(mesh.faces, MESHES.source.faces[:, :: -1 if mirror else 1])
