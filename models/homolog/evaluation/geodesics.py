@@ -11,11 +11,12 @@ from scipy.spatial import cKDTree
 
 from homolog.arrays import Floats, Ints
 from homolog.errors import InputError
-from homolog.geometry.graph import Graph, fast_kernel, graph_of_edges, heap_pop, heap_push, squared_gap
+from homolog.geometry.graph import Graph, graph_of_edges, heap_pop, heap_push, squared_gap
 from homolog.geometry.repair import repair
 from homolog.geometry.triangles import area_vectors
 from homolog.geometry.vectors import length
 from homolog.inputs import Mesh
+from homolog.kernels import fast_kernel
 
 CLOUD_NEIGHBOURS = 10
 STRAY_RADIUS = 1.5  # times its neighbours': a stray point must not claim a large area

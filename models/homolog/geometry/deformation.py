@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from homolog.arrays import Floats, Ints
-from homolog.geometry.graph import Graph, fast_kernel, inlined
+from homolog.geometry.graph import Graph
 from homolog.geometry.rotations import make_rotation
+from homolog.kernels import fast_kernel, inlined
 
 Index = int | np.uint32
 Vector = tuple[float, float, float]
@@ -162,7 +163,7 @@ def solve_points(
     return points
 
 
-@fast_kernel
+@inlined
 def _multiply(graph: Graph, weights: Floats, matrices: Floats, v: Floats, out: Floats) -> float:
     """Write (Laplacian + A) v to out, and return its inner product with v."""
     total = 0.0

@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from homolog.arrays import Floats, Ints
-from homolog.geometry.graph import Graph, fast_kernel, heap_pop, heap_push, kernel
+from homolog.geometry.graph import Graph, heap_pop, heap_push
+from homolog.kernels import fast_kernel, kernel
 
 FAR = 1e9  # stands for infinity
 SWEEP_TOLERANCE = 1e-4  # in units of length

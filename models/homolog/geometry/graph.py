@@ -6,15 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse
-from numba import njit
 
 from homolog.arrays import Floats, Ints
-
-kernel = njit(cache=True, nogil=True)
-fast_kernel = njit(
-    cache=True, nogil=True, fastmath=True, error_model="numpy"
-)  # only for code that never meets NaN or infinity
-inlined = njit(inline="always")
+from homolog.kernels import fast_kernel, kernel
 
 
 class Graph(NamedTuple):

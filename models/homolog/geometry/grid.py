@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from homolog.arrays import Floats, Ints
-from homolog.geometry.graph import fast_kernel, group
+from homolog.geometry.graph import group
+from homolog.kernels import fast_kernel
 
 MOST_CELLS_PER_POINT = 24
 MOST_CELLS = 20_000_000

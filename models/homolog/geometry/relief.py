@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from homolog.arrays import Floats
-from homolog.geometry.graph import Graph, fast_kernel, smoothed
+from homolog.geometry.graph import Graph, smoothed
 from homolog.geometry.sampling import Sampling
 from homolog.geometry.vectors import dot, unit
+from homolog.kernels import fast_kernel
 
 BANDS = (1, 4)  # rounds of smoothing of the curvature
 CONTRAST_ROUNDS = 12

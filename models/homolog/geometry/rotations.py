@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from homolog.arrays import Floats
-from homolog.geometry.graph import fast_kernel
+from homolog.kernels import inlined
 
 GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 SPIRAL_PERIODS = (2**0.5, 1.533751168755204)
@@ -29,7 +29,7 @@ def spiral_rotations(count: int) -> Floats:
     return Rotation.from_quat(np.column_stack(quaternions)).as_matrix()
 
 
-@fast_kernel
+@inlined
 def make_rotation(m: Floats) -> None:
     """Turn a 3×3 matrix, in place, into the rotation nearest to it.
 

@@ -9,8 +9,9 @@ from scipy.sparse.csgraph import connected_components
 
 from homolog.arrays import Bools, Floats, Ints
 from homolog.geometry.geodesics import FAR, disc_cells
-from homolog.geometry.graph import Graph, graph_of_edges, kernel, squared_gap
+from homolog.geometry.graph import Graph, graph_of_edges, squared_gap
 from homolog.geometry.vectors import length, mean_by
+from homolog.kernels import kernel
 
 
 @dataclass(frozen=True)

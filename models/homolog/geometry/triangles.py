@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from homolog.arrays import Bools, Floats, Ints
-from homolog.geometry.graph import group, kernel, squared_gap
+from homolog.geometry.graph import group, squared_gap
+from homolog.kernels import kernel
 
 OPEN, BRANCHING = -1, -2  # in place of a neighbour: an edge of one face, or of more than two
 

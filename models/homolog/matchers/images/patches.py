@@ -9,10 +9,10 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import cv2
-import numba
 import numpy as np
 
 from homolog.arrays import Array, Floats
+from homolog.kernels import fast_kernel, inlined
 
 RADIUS = 6  # samples from a patch's centre to its edge
 SAMPLES_PER_SIZE = 3.0  # across a keypoint's diameter, unless that is finer than the pixels
@@ -38,7 +38,7 @@ class Pyramid(NamedTuple):
         return cls(np.concatenate(levels, axis=None), np.column_stack([starts, [level.shape for level in levels]]))
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@inlined
 def _sample(pyramid: Pyramid, level: int, frame: Floats, patch: Floats) -> None:
     """Fill a square patch, whose offset (u, v) from the centre lies at frame @ (u, v, 1)."""
     start, height, width = pyramid.levels[level]
@@ -57,7 +57,7 @@ def _sample(pyramid: Pyramid, level: int, frame: Floats, patch: Floats) -> None:
             patch[row, column] = upper + (lower - upper) * (y - top)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@inlined
 def _dot(first: Floats, second: Floats) -> float:
     total = np.float32(0)
     for at in range(len(first)):
@@ -65,7 +65,7 @@ def _dot(first: Floats, second: Floats) -> float:
     return float(total)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@inlined
 def _standardise(values: Floats, window: Floats) -> float:
     """Apply the window, a unit vector, and remove brightness and contrast. Returns the contrast."""
     for at in range(len(values)):
@@ -79,7 +79,7 @@ def _standardise(values: Floats, window: Floats) -> float:
     return float(contrast)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@inlined
 def _linearise(padded: Floats, window: Floats, template: Floats, slopes: Floats) -> None:
     """Fill the standardised template, and its derivatives by the six entries of an affine warp."""
     side = len(padded) - 2
@@ -100,7 +100,7 @@ def _linearise(padded: Floats, window: Floats, template: Floats, slopes: Floats)
             slope[at] -= brightness * window[at] + contrast * template[at]
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@fast_kernel
 def _align(source: Pyramid, target: Pyramid, levels: Array, here: Floats, there: Floats, window: Floats) -> Floats:
     """Move the (N, 2, 3) frames `there` onto the patches `here`, by inverse composition. Returns the correlations."""
     side = 2 * RADIUS + 1

@@ -17,7 +17,7 @@ from homolog.matchers.meshes.coarse import Coarse, Network
 from homolog.matchers.meshes.energy import Symptoms, energy, symptoms
 from homolog.matchers.meshes.fitting import Fit, Guess, Schedule, fit
 from homolog.matchers.meshes.functional import dense_guess
-from homolog.matchers.meshes.overlap import settle, voted_motions
+from homolog.matchers.meshes.overlap import Contact, settle, voted_motions
 from homolog.matchers.meshes.pins import Pins
 from homolog.matchers.meshes.prepared import Prepared
 from homolog.matchers.meshes.rigid import whole_placements
@@ -29,7 +29,8 @@ POLISH = Schedule(rounds=30, stiffness=(1.0, 0.3), guidance=(0.03, 0.01), relief
 UNBENT = Schedule(rounds=0, stiffness=(0, 0), guidance=(0, 0))
 
 # For a motion to be the whole map, this much of the source must be in tight contact, and this share of what is near.
-LEAST_CONTACT, TIGHT_SHARE = 0.08, 0.55
+LEAST_CONTACT, TIGHT_SHARE = 0.05, 0.55
+EXPLAINED_SHARE = 0.6
 MOST_STRAYS = 0.005  # the share of a shape that may then lie off a closed partner
 PIN_SLACK = 0.01  # in units of √area: an unbent map must meet the pins this closely
 NEAR_RIGID_GAP = 0.06
@@ -117,19 +118,29 @@ class Search:
         matrix = fit_similarity(bent.part.points, bent.deformation.points, bent.part.areas)
         motions = [settle(source, grid, matrix, free_scale=True)]
         if any(shape.is_open for shape in self.shapes):
-            motions += voted_motions(*self.shapes, grid)
-        matrix, near, tight = max(motions, key=lambda each: each.tight)
-        misses_pins = (length(apply(matrix, self.pins.places(0)) - self.pins.places(1)) > PIN_SLACK).any()
-        if misses_pins or tight < max(LEAST_CONTACT, TIGHT_SHARE * near):
+            motions += voted_motions(*self.shapes, grid, is_local=False)
+        may_be_scans = self.best.energy > GOOD_ENERGY or not any(len(shape.surface.faces) for shape in self.shapes)
+        if may_be_scans and all(shape.is_open for shape in self.shapes) and not any(map(_is_unbent, motions)):
+            motions += voted_motions(*self.shapes, grid, is_local=True)
+        contact = max(motions, key=lambda each: (_is_unbent(each), each.tight))
+        misses_pins = (length(apply(contact.matrix, self.pins.places(0)) - self.pins.places(1)) > PIN_SLACK).any()
+        if misses_pins or not _is_unbent(contact):
             return
-        candidate = self._from_matrix("overlap", matrix, UNBENT)
-        strays = [
-            signs.misfit > 1
-            for signs, other in zip(candidate.signs, self.shapes[::-1], strict=True)
-            if not other.is_open
-        ]
-        if all(each.mean() < MOST_STRAYS for each in strays):
+        candidate = self._from_matrix("overlap", contact.matrix, UNBENT)
+        sides = zip(candidate.signs, self.shapes[::-1], strict=True)
+        strays = [(signs.misfit > 1).mean() for signs, other in sides if not other.is_open]
+        if max(strays, default=0) < MOST_STRAYS and not self._extends(self.best, candidate, contact):
             self.tried.append(candidate)
+
+    def _extends(self, bent: Candidate, unbent: Candidate, contact: Contact) -> bool:
+        """Whether the motion is only that of a rigid piece, such as a head, within a good map of a bent body."""
+        touches = unbent.signs[0].misfit[self.shapes[0].nodes.seeds] < 1
+        return (
+            bent.energy < GOOD_ENERGY
+            and contact.near < EXPLAINED_SHARE * bent.signs[0].is_shared.mean()
+            and bool(touches.any())
+            and not self._differ(self._landings(bent)[touches], self._landings(unbent)[touches])
+        )
 
     def _try_placements(self) -> None:
         placements = whole_placements(*self.shapes)
@@ -163,6 +174,10 @@ class Search:
     def _differ(self, first: Ints, second: Ints) -> bool:
         nodes = self.shapes[1].nodes
         return bool((nodes.distances[first, nodes.cell[second]] > DIFFERENT_GAP).mean() > DIFFERENT_SHARE)
+
+
+def _is_unbent(contact: Contact) -> bool:
+    return bool(contact.tight > max(LEAST_CONTACT, TIGHT_SHARE * contact.near))
 
 
 def _placed(guide: Guess, moving: Prepared, fixed: Prepared, matrix: Floats) -> Guess:

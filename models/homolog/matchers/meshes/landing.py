@@ -8,10 +8,11 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from homolog.arrays import Floats, Ints
-from homolog.geometry.graph import group, kernel
+from homolog.geometry.graph import group
 from homolog.geometry.grid import Grid, build_grid
 from homolog.geometry.surface import Surface
 from homolog.geometry.triangles import closest_weights
+from homolog.kernels import kernel
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ import numpy as np
 
 from homolog.arrays import Array, Floats, Ints
 from homolog.geometry.geodesics import distances_to, farthest_cells
-from homolog.geometry.graph import kernel
 from homolog.geometry.sampling import Sampling
 from homolog.geometry.vectors import length
+from homolog.kernels import kernel
 
 NODES = 256
 PATCH_POINTS = 24

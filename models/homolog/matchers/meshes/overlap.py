@@ -8,14 +8,17 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 
 from homolog.arrays import Floats, Ints
-from homolog.geometry.graph import fast_kernel, group
+from homolog.geometry.deformation import rotated
+from homolog.geometry.graph import group
 from homolog.geometry.grid import Grid, nearest
 from homolog.geometry.rotations import apply, turn
 from homolog.geometry.sampling import Sampling
 from homolog.geometry.vectors import dot, length, unit
+from homolog.kernels import fast_kernel
 from homolog.matchers.meshes.prepared import Prepared
 from homolog.matchers.meshes.rigid import distinct
 
@@ -23,7 +26,9 @@ UNIT_RATIOS = (0.2, 5.0)  # of √area: beyond these, the two files cannot be in
 DISTANCE_BINS, ANGLE_BINS, TURN_BINS = 16, 12, 24
 DISTANCE_STEP = 0.035  # in units of the larger shape's √area
 VOTERS = 160
-TRIED_MOTIONS = 12
+PAIRS_PER_POINT = 450
+LOCAL_DISTANCE_STEP, LOCAL_VOTER_STRIDE = 0.016, 2
+TRIED_MOTIONS = (12, 60)  # after a vote of nodes, and after a local one
 PROBES = 600
 TIGHT_GAP = 0.0012  # in units of √area: surfaces this close are the same surface
 
@@ -34,21 +39,31 @@ class Contact(NamedTuple):
     tight: float  # and the share that it brings into tight contact
 
 
-def voted_motions(source: Prepared, target: Prepared, grid: Grid) -> list[Contact]:
-    """The best supported motions, as `settle` leaves them. The grid holds the target's fine sampling."""
+def voted_motions(source: Prepared, target: Prepared, grid: Grid, is_local: bool) -> list[Contact]:
+    """The best supported motions, as `settle` leaves them. The grid holds the target's fine sampling.
+
+    A local vote takes short pairs of all proxy points, not long pairs of nodes. It finds narrow overlaps.
+    """
     scale = source.surface.scale / target.surface.scale
     if not UNIT_RATIOS[0] < scale < UNIT_RATIOS[1]:
         return []
-    (own, own_frames), (theirs, their_frames) = _node_frames(source, 1 / scale), _node_frames(target, scale)
-    step = DISTANCE_STEP * max(1, scale)
+    if is_local:
+        (own, own_frames), (theirs, their_frames) = (
+            (shape.surface.proxy.points, _frames(shape.surface.proxy.normals)) for shape in (source, target)
+        )
+        step, voters = LOCAL_DISTANCE_STEP * max(1, scale), np.arange(0, len(own), LOCAL_VOTER_STRIDE)
+    else:
+        (own, own_frames), (theirs, their_frames) = _node_frames(source, 1 / scale), _node_frames(target, scale)
+        step, voters = DISTANCE_STEP * max(1, scale), np.arange(VOTERS)
     votes, partner, angle = _vote(
-        *_pairs(own * scale, own_frames, step, VOTERS), *_pairs(theirs, their_frames, step, len(theirs))
+        *_pairs(own * scale, own_frames, step, voters), *_pairs(theirs, their_frames, step, np.arange(len(theirs)))
     )
     spins = Rotation.from_rotvec(angle[:, None] * [0, 0, 1]).as_matrix()
     matrices = np.tile(np.eye(4), (len(votes), 1, 1))
-    matrices[:, :3, :3] = scale * their_frames[partner].mT @ spins @ own_frames[: len(votes)]
-    matrices[:, :3, 3] = theirs[partner] - np.einsum("nij,nj->ni", matrices[:, :3, :3], own[: len(votes)])
-    tried = distinct(matrices, np.argsort(-votes, kind="stable"), own[:16])[:TRIED_MOTIONS]
+    matrices[:, :3, :3] = scale * their_frames[partner].mT @ spins @ own_frames[voters]
+    matrices[:, :3, 3] = theirs[partner] - rotated(matrices[:, :3, :3], own[voters])
+    probes = source.surface.proxy.points[source.nodes.seeds[:16]]
+    tried = distinct(matrices, np.argsort(-votes, kind="stable"), probes)[: TRIED_MOTIONS[is_local]]
     return [settle(source.fine.sampling, grid, matrix, free_scale=False) for matrix in matrices[tried]]
 
 
@@ -72,18 +87,24 @@ def settle(moving: Sampling, fixed: Grid, matrix: Floats, free_scale: bool, prob
 
 
 def _node_frames(shape: Prepared, others_size: float) -> tuple[Floats, Floats]:
-    """Nodes, and (K, 3, 3) frames whose last row is the normal. The smaller shape's are averaged more widely."""
+    """Nodes and their frames. The smaller shape's normals are averaged more widely."""
     proxy, nodes = shape.surface.proxy, shape.nodes
     patches = nodes.patches[:, : int(np.clip(6 * others_size**2, 6, nodes.patches.shape[1]))]
-    normals = unit(proxy.normals[patches].sum(1) + 1e-9)
+    return proxy.points[nodes.seeds], _frames(proxy.normals[patches].sum(1))
+
+
+def _frames(normals: Floats) -> Floats:
+    """(N, 3, 3) with the normal as the last row."""
+    normals = unit(normals + 1e-9)
     first = unit(np.cross(normals, np.eye(3)[np.abs(normals).argmin(1)]))
-    return proxy.points[nodes.seeds], np.stack([first, np.cross(normals, first), normals], 1)
+    return np.stack([first, np.cross(normals, first), normals], 1)
 
 
-def _pairs(points: Floats, frames: Floats, step: float, count: int) -> tuple[Ints, Floats]:
-    """For the first nodes against all: a key that no rigid motion changes, and the bearing in the first's frame."""
-    offsets = ((points[None] - points[:count, None]) @ frames[:count].mT).astype(np.float32)
-    normals = (frames[:, 2] @ frames[:count].mT).astype(np.float32)
+def _pairs(points: Floats, frames: Floats, step: float, firsts: Ints) -> tuple[Ints, Floats]:
+    """For these points and their nearest: a key that no motion changes, and the bearing in the first's frame."""
+    near = cKDTree(points).query(points[firsts], min(len(points), PAIRS_PER_POINT))[1]
+    offsets = ((points[near] - points[firsts, None]) @ frames[firsts].mT).astype(np.float32)
+    normals = (frames[near, 2] @ frames[firsts].mT).astype(np.float32)
     gaps = length(offsets) + 1e-9
     key = (gaps / step).astype(np.int32)
     is_usable = (key > 0) & (key < DISTANCE_BINS)
@@ -97,7 +118,7 @@ def _pairs(points: Floats, frames: Floats, step: float, count: int) -> tuple[Int
 def _vote(keys: Ints, bearings: Floats, their_keys: Ints, their_bearings: Floats) -> tuple[Floats, Ints, Floats]:
     """Each voter's best support, with the node that it lands on and its turn about the normal. Rare keys count more."""
     offsets, members = group(their_keys.ravel(), 2 * DISTANCE_BINS * ANGLE_BINS**3)
-    owners, others = members // len(their_keys), their_bearings.ravel()[members]
+    owners, others = members // their_keys.shape[1], their_bearings.ravel()[members]
     votes, partner, angle = np.zeros(len(keys)), np.zeros(len(keys), np.int32), np.zeros(len(keys))
     for voter in range(len(keys)):
         tally = np.zeros((len(their_keys), TURN_BINS), np.float32)

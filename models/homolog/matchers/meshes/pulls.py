@@ -6,8 +6,8 @@ import numpy as np
 
 from homolog.arrays import Bools, Floats, Ints
 from homolog.geometry.deformation import Deformation, Pulls
-from homolog.geometry.graph import fast_kernel
 from homolog.geometry.relief import Relief
+from homolog.kernels import fast_kernel
 
 
 @fast_kernel

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from homolog.arrays import Floats
-from homolog.geometry.graph import fast_kernel
 from homolog.geometry.rotations import apply, make_rotation, spiral_rotations
+from homolog.kernels import fast_kernel, inlined
 from homolog.matchers.meshes.nodes import NODES
 from homolog.matchers.meshes.prepared import Prepared
 
@@ -76,7 +76,7 @@ def _align(moving: Floats, fixed: Floats, matrix: Floats, iterations: int) -> fl
     return np.sqrt(total / (2 * count))
 
 
-@fast_kernel
+@inlined
 def _fit_pairs(moving: Floats, fixed: Floats, pairs: np.ndarray, matrix: Floats) -> None:
     centres, spreads, moments = np.zeros((2, 6)), np.full(2, 1e-12), np.zeros((3, 3))
     for i, j in pairs.T:

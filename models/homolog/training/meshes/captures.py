@@ -13,9 +13,10 @@ from scipy.spatial import cKDTree
 
 from homolog.arrays import Bools, Floats, Ints
 from homolog.geometry.geodesics import disc_cells
-from homolog.geometry.graph import graph_of_faces, kernel
+from homolog.geometry.graph import graph_of_faces
 from homolog.geometry.triangles import area_vectors, subdivide, vertex_normals_and_areas
 from homolog.geometry.vectors import length, unit
+from homolog.kernels import kernel
 from homolog.training.meshes.shapes.surface import largest_piece, level_surface
 
 Rng = np.random.Generator

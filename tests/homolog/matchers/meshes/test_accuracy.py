@@ -59,11 +59,15 @@ def test_a_whole_against_a_part_leaves_the_rest_unmatched():
     assert not result.confidence[unmatched].any()
 
 
-def test_overlapping_scans_are_matched_rigidly():
+@pytest.mark.parametrize("overlap", [0.4, 0.15, 0.1])
+def test_overlapping_scans_are_matched_rigidly(overlap):
     rng, shape = np.random.default_rng(0), trial_of("statue").target
     cloud = captures.scatter(rng, shape.points, shape.faces.astype(np.int32))
     heights, size = cloud[:, 0], np.ptp(cloud, axis=0).max()
-    source, target = cloud[heights < np.quantile(heights, 0.7)], cloud[heights > np.quantile(heights, 0.3)]
+    source, target = (
+        cloud[heights < np.quantile(heights, 0.5 + overlap / 2)],
+        cloud[heights > np.quantile(heights, 0.5 - overlap / 2)],
+    )
     result = homolog.match(Rotation.random(rng=rng).apply(source), target)
     gaps = cKDTree(target).query(source)[0]
     assert result.candidate == "overlap"
