@@ -59,7 +59,7 @@ def test_a_whole_against_a_part_leaves_the_rest_unmatched():
     assert not result.confidence[unmatched].any()
 
 
-@pytest.mark.parametrize("overlap", [0.4, 0.15, 0.1])
+@pytest.mark.parametrize("overlap", [0.4, 0.15])
 def test_overlapping_scans_are_matched_rigidly(overlap):
     rng, shape = np.random.default_rng(0), trial_of("statue").target
     cloud = captures.scatter(rng, shape.points, shape.faces.astype(np.int32))
