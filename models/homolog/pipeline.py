@@ -6,12 +6,14 @@ import json
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import cache
 from importlib import import_module
 from importlib.resources import files
 from types import ModuleType
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 import homolog
 from homolog.errors import OptionError
@@ -28,6 +30,12 @@ HASH_CHARACTERS = 16
 def _matcher(kind: Kind) -> ModuleType:
     """Imported on first use: a matcher brings in torch and numba."""
     return import_module(f"homolog.matchers.{kind}.matcher")
+
+
+@cache
+def _thread_pools(kind: Kind) -> ThreadpoolController:
+    _matcher(kind)  # only the pools of loaded libraries are found
+    return ThreadpoolController()
 
 
 def warm_up(kinds: Iterable[Kind] = KINDS) -> None:
@@ -70,6 +78,8 @@ def match(source: Any, target: Any, *, progress: Progress = ignore_progress, **o
     for side, item in enumerate((source, target)):
         if isinstance(item, Mesh):
             _check_pins((pin[side] for pin in checked.pins), item)
-    result = _matcher(kind).match(source, target, checked, progress)
+    # NumPy's matrices are small here, and its idle threads would spin on the cores that torch and the kernels need.
+    with _thread_pools(kind).limit(limits=1, user_api="blas"):
+        result = _matcher(kind).match(source, target, checked, progress)
     notes = [f"{item.name}: {note}" for item in (source, target) for note in item.notes]
     return replace(result, notes=tuple(dict.fromkeys([*notes, *result.notes])), versions=versions(kind))

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache
-
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from homolog.arrays import Floats, Ints
 from homolog.geometry.rotations import fit_similarity
@@ -29,16 +26,9 @@ MIRROR_NOTE = (
     "One shape is a left and the other a right, so the map is mirrored. The runner-up is the best one that is not."
 )
 
-_thread_pools = cache(ThreadpoolController)
-
 
 def match(source: Mesh, target: Mesh, options: Options, progress: Progress) -> MeshResult:
-    # The matrices are small and both directions run at once, so threads inside BLAS would only contend.
-    with _thread_pools().limit(limits=1, user_api="blas"):
-        return _match((source, target), options, progress)
-
-
-def _match(meshes: Both[Mesh], options: Options, progress: Progress) -> MeshResult:
+    meshes = source, target
     progress("preparing the shapes", 0.1)
     shapes = prepare_pair(meshes, options.mirror)
     progress("matching", 0.3)
