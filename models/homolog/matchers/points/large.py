@@ -25,6 +25,7 @@ TRACED_POINTS = 5000  # the largest target in which a patch is sought everywhere
 PATCHES = 6
 GROWN_PATCHES = 2
 SAMPLE_POINTS = 100
+ISOLATED_POINTS = (100, 50, 200)  # a bend changes which points are the most isolated, so one sample can fail
 COVERED_POINTS = 10_000
 ROOM_NEIGHBOURS = 6
 SPARSE_ROOM = 3.0  # a point with this many times the room of the lower quartile may be clutter
@@ -47,7 +48,9 @@ def _samples(places: Places, tree: KDTree) -> Iterator[Floats]:
     """First the most isolated points, which two copies share even if they have no shape; then an even cover."""
     core = places.points[places.is_core]
     room = tree.query(core, min(ROOM_NEIGHBOURS + 1, tree.n))[0].sum(1)
-    yield core[np.argsort(-room)[:SAMPLE_POINTS]]
+    isolated = np.argsort(-room)
+    for count in ISOLATED_POINTS:
+        yield core[isolated[:count]]
     if len(core) > SAMPLE_POINTS:
         core = core[_draw(np.flatnonzero(room <= SPARSE_ROOM * np.quantile(room, 0.25)), COVERED_POINTS)]
     yield core[farthest_points(core, SAMPLE_POINTS)]
