@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
 
 from homolog.arrays import Array
+from homolog.kernels import kernel
 
 LONGEST_LITERAL = 32
 LONG_REFERENCE = 9  # a reference of this length is followed by a byte that adds to it
 MOST_EXPANSION = 88  # three bytes stand for at most 264
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def unpack_lzf(data: Array, size: int) -> Array:
     """The first `size` bytes, or fewer if the data is damaged. LZF alternates literal runs and back references."""
     out, place, filled = np.empty(min(size, MOST_EXPANSION * len(data)), np.uint8), 0, 0

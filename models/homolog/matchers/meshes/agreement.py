@@ -44,7 +44,7 @@ def joint_guess(
     is_far = length(inverse - direct) > AGREEMENT_GAP
     follows = is_covered & (~own.is_active | (is_far & (their_cost[behind] < FOLLOWED_SHARE * own_cost)))
     start = np.where(follows[:, None], inverse, direct)
-    partner = np.where(follows, behind, own.partner[own.stand_in]).astype(np.int32)
+    partner = np.where(follows, behind, own.partner_of()).astype(np.int32)
     shared = guide.shared
     if shapes[1].is_open:
         shared = 1.0 * (is_covered | signs[0].is_shared)
@@ -56,5 +56,5 @@ def finer_guess(fit: Fit, moving: Prepared, fixed: Prepared, depth: int) -> Gues
     finer = moving.levels[depth]
     cell = moving.levels[depth - 1].cells_of(finer)
     goals, _ = fit.move(finer.sampling.points, finer.sampling.normals, cell)
-    partner = fixed.levels[depth].cells_of(fixed.levels[depth - 1])[fit.partner[fit.stand_in[cell]]]
+    partner = fixed.levels[depth].cells_of(fixed.levels[depth - 1])[fit.partner_of(cell)]
     return Guess(goals, partner, goals, np.ones(len(cell)), fit.shared[cell])

@@ -168,8 +168,7 @@ class Search:
 
     def _landings(self, candidate: Candidate) -> Ints:
         """The target's proxy point for each of the source's nodes."""
-        forward = candidate.fits[0]
-        return forward.partner[forward.stand_in[self.shapes[0].nodes.seeds]]
+        return candidate.fits[0].partner_of(self.shapes[0].nodes.seeds)
 
     def _differ(self, first: Ints, second: Ints) -> bool:
         nodes = self.shapes[1].nodes

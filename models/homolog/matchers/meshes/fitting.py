@@ -98,6 +98,10 @@ class Fit:
         changes = np.log((lengths + 1e-9) / (graph.lengths[::4] + 1e-9))
         return float(np.median(np.abs(changes - np.median(changes)))) if len(changes) else 0.0
 
+    def partner_of(self, points: Ints | slice = slice(None)) -> Ints:
+        """The fixed point for each of these moving points, whether or not it took part."""
+        return self.partner[self.stand_in[points]]
+
     def inverse(self, points: Floats, which: Bools | slice) -> Floats:
         """Where these of the fixed points come from."""
         near, bent = self.back[which], self.deformation
@@ -172,7 +176,8 @@ def fit(levels: tuple[Level, Level], guess: Guess, reverse: Guess, anchors: Anch
             ends = now.points, normals, own, fixed.points, fixed.normals, other
             planes, weights = pair_planes(*ends, weights, is_rim, SEARCH_SPACINGS * spacing)
             add_plane_pulls(pulls, own, fixed.points[other], planes, weights, GRIP)
-            add_relief_pulls(pulls, now, *reliefs, own, fixed.points, other, schedule.relief * weights, spacing)
+            if schedule.relief:
+                add_relief_pulls(pulls, now, *reliefs, own, fixed.points, other, schedule.relief * weights, spacing)
         before, solved = solved, solve(now, pulls, stiffness)
         now = frames(now, solved + (1 < done < schedule.rounds - 1) * MOMENTUM * (solved - before))
     return Fit(part, is_active, stand_in, guess.shared, now, forward, backward, spacing)

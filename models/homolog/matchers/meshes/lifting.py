@@ -67,7 +67,7 @@ def _lift_motion(moving: Prepared, fixed: Prepared, coarse: Fit, matrix: Floats)
     rows = moving.placed_rows
     home, dense = moving.home[rows], fixed.surface.dense
     points, normals = apply(matrix, moving.surface.points[rows]), turn(matrix, moving.surface.dense.normals[home])
-    near = fixed.proxy.member[coarse.partner[coarse.stand_in[moving.proxy.of_dense[home]]]]
+    near = fixed.proxy.member[coarse.partner_of(moving.proxy.of_dense[home])]
     near = nearest(fixed.landing.grid, points, normals, near, 0.5 * fixed.landing.spacing, SEARCH_REACH)
     is_missing = length(points - dense.points[near]) > SURE_MISSING_GAP + fixed.landing.spacing
     return _landed(fixed, len(moving.home), rows, points, near, is_missing & fixed.is_open)
@@ -76,7 +76,7 @@ def _lift_motion(moving: Prepared, fixed: Prepared, coarse: Fit, matrix: Floats)
 def _lift_fit(moving: Prepared, fixed: Prepared, fine: Fit, depth: int) -> Lifted:
     own, theirs, cell = moving.surface.dense, fixed.surface.dense, moving.levels[depth].of_dense
     points, normals = fine.move(own.points, own.normals, cell)
-    near = fixed.levels[depth].member[fine.partner[fine.stand_in[cell]]]
+    near = fixed.levels[depth].member[fine.partner_of(cell)]
     near = nearest(fixed.landing.grid, points, normals, near, NORMAL_LENGTH, SEARCH_REACH)
     offsets = theirs.points[near] - points
     is_past_rim = fixed.surface.proxy.boundary[fixed.proxy.of_dense[near]] & (length(offsets) > MISSING_GAP)

@@ -64,7 +64,7 @@ def match(source: Mesh, target: Mesh, options: Options, progress: Progress) -> M
         options=options,
         quality=float(np.average(np.concatenate(chances), weights=np.concatenate(areas) * is_shared + 1e-12)),
         notes=tuple(notes),
-        functional_map=map_of_functions(*shapes, fit.partner[fit.stand_in], chosen.signs[0].is_shared),
+        functional_map=map_of_functions(*shapes, fit.partner_of(), chosen.signs[0].is_shared),
         transform=_transform(shapes, chosen),
         candidate=chosen.name,
         runner_up=runner_up.name if runner_up else SECOND_GUESS,

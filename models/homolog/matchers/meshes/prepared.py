@@ -93,7 +93,7 @@ def prepare(mesh: Mesh, mirror: bool = False) -> Prepared:
     return prepared
 
 
-def _prepare(surface: Surface, faces: Ints, is_mirrored: bool = False) -> Prepared:
+def _prepare(surface: Surface, faces: Ints, is_mirrored: bool) -> Prepared:
     def for_network() -> tuple[Nodes, Floats, Floats, Landing]:
         nodes = choose_nodes(surface.proxy)
         return nodes, *laplace_basis(surface.proxy, nodes.distances, BASIS_FUNCTIONS), build_landing(surface, faces)

@@ -48,7 +48,7 @@ def _are_nudges(pins: Pins, candidate: Candidate) -> bool:
     (source, target), fit = pins.shapes, candidate.fits[0]
     cells = pins.cells(0, source.proxy)
     landed, pinned = (
-        target.nodes.distances[fit.partner[fit.stand_in[cells]]],
+        target.nodes.distances[fit.partner_of(cells)],
         target.nodes.distances[pins.cells(1, target.proxy)],
     )
     # The largest difference of distances to the nodes is nearly the geodesic distance between two points.

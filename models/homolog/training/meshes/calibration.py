@@ -39,7 +39,7 @@ def _rows(trial: Trial, search: Search, candidate: Candidate) -> tuple[Floats, B
     vertex_in_cell = np.full(len(target.surface.proxy.points), -1)
     vertex_in_cell[target.proxy.of_dense[target.home]] = np.arange(len(target.home))
     index = np.full(len(source.home), -1)
-    index[vertices] = vertex_in_cell[fit.partner[fit.stand_in[cells]]]
+    index[vertices] = vertex_in_cell[fit.partner_of(cells)]
     known = index[vertices] >= 0
     signs = evidence(source, target, candidate, 0, search.coarse[0])[cells]
     return signs[known], trial.errors(index)[vertices[known]] < RIGHT_WITHIN
