@@ -17,7 +17,7 @@ from homolog.matchers.meshes.coarse import Coarse, Network
 from homolog.matchers.meshes.energy import Symptoms, energy, symptoms
 from homolog.matchers.meshes.fitting import Fit, Guess, Schedule, fit
 from homolog.matchers.meshes.functional import dense_guess
-from homolog.matchers.meshes.overlap import Contact, settle, voted_motions
+from homolog.matchers.meshes.overlap import Contact, settled_contact, voted_motions
 from homolog.matchers.meshes.pins import Pins
 from homolog.matchers.meshes.prepared import Prepared
 from homolog.matchers.meshes.rigid import whole_placements
@@ -29,7 +29,7 @@ POLISH = Schedule(rounds=30, stiffness=(1.0, 0.3), guidance=(0.03, 0.01), relief
 UNBENT = Schedule(rounds=0, stiffness=(0, 0), guidance=(0, 0))
 
 # For a motion to be the whole map, this much of the source must be in tight contact, and this share of what is near.
-LEAST_CONTACT, TIGHT_SHARE = 0.05, 0.55
+LEAST_CONTACT, TIGHT_SHARE = 0.04, 0.55
 EXPLAINED_SHARE = 0.6
 MOST_STRAYS = 0.005  # the share of a shape that may then lie off a closed partner
 PIN_SLACK = 0.01  # in units of √area: an unbent map must meet the pins this closely
@@ -112,11 +112,11 @@ class Search:
 
     def _try_motions(self) -> None:
         """Captures of one unbent object: at the scale that the network found and, for scans, in the files' units."""
-        source, target = (shape.fine.sampling for shape in self.shapes)
+        target = self.shapes[1].fine.sampling
         grid = build_grid(target.points, target.normals, 2 * target.spacing)
         bent = self.tried[0].fits[0]
         matrix = fit_similarity(bent.part.points, bent.deformation.points, bent.part.areas)
-        motions = [settle(source, grid, matrix, free_scale=True)]
+        motions = [settled_contact(*self.shapes, grid, matrix, free_scale=True)]
         if any(shape.is_open for shape in self.shapes):
             motions += voted_motions(*self.shapes, grid, is_local=False)
         may_be_scans = self.best.energy > GOOD_ENERGY or not any(len(shape.surface.faces) for shape in self.shapes)
@@ -176,7 +176,7 @@ class Search:
 
 
 def _is_unbent(contact: Contact) -> bool:
-    return bool(contact.tight > max(LEAST_CONTACT, TIGHT_SHARE * contact.near))
+    return bool(contact.tight > LEAST_CONTACT and contact.tightness > TIGHT_SHARE)
 
 
 def _placed(guide: Guess, moving: Prepared, fixed: Prepared, matrix: Floats) -> Guess:

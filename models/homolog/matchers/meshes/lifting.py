@@ -42,7 +42,7 @@ class Lifted(NamedTuple):
 
 def lift(shapes: Both[Prepared], pins: Pins, candidate: Candidate) -> Both[Lifted]:
     if candidate.motion is not None:
-        matrix = settle(shapes[0].surface.dense, shapes[1].landing.grid, candidate.motion, True, MOTION_PROBES).matrix
+        matrix = settle(shapes[0].surface.dense, shapes[1].landing.grid, candidate.motion, True, MOTION_PROBES)
         matrices = matrix, np.linalg.inv(matrix)
         return both(lambda own, other: _lift_motion(shapes[own], shapes[other], candidate.fits[own], matrices[own]))
     fits, deepest = candidate.fits, min(len(shape.levels) for shape in shapes) - 1

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 
-from homolog.arrays import Floats, Ints
+from homolog.arrays import Bools, Floats, Ints
 from homolog.geometry.deformation import rotated
 from homolog.geometry.graph import group
 from homolog.geometry.grid import Grid, nearest
@@ -29,7 +29,10 @@ VOTERS = 160
 PAIRS_PER_POINT = 450
 LOCAL_DISTANCE_STEP, LOCAL_VOTER_STRIDE = 0.016, 2
 TRIED_MOTIONS = (12, 60)  # after a vote of nodes, and after a local one
-PROBES = 600
+SAME_TURN = np.radians(32)
+AGREEMENT_GAP, AGREEMENT_SLOPE = 0.02, 0.1  # in units of √area, and for each unit between two voters
+PROBES, CONTACT_PROBES = 600, 2500
+NEAR_GAP = 0.012
 TIGHT_GAP = 0.0012  # in units of √area: surfaces this close are the same surface
 
 
@@ -37,10 +40,11 @@ class Contact(NamedTuple):
     matrix: Floats  # (4, 4)
     near: float  # the share of the moving shape that it brings near the other
     tight: float  # and the share that it brings into tight contact
+    tightness: float  # the share of what is near that is tight, away from the rim, where normals are poor
 
 
 def voted_motions(source: Prepared, target: Prepared, grid: Grid, is_local: bool) -> list[Contact]:
-    """The best supported motions, as `settle` leaves them. The grid holds the target's fine sampling.
+    """The best supported motions, settled. The grid holds the target's fine sampling.
 
     A local vote takes short pairs of all proxy points, not long pairs of nodes. It finds narrow overlaps.
     """
@@ -62,28 +66,64 @@ def voted_motions(source: Prepared, target: Prepared, grid: Grid, is_local: bool
     matrices = np.tile(np.eye(4), (len(votes), 1, 1))
     matrices[:, :3, :3] = scale * their_frames[partner].mT @ spins @ own_frames[voters]
     matrices[:, :3, 3] = theirs[partner] - rotated(matrices[:, :3, :3], own[voters])
+    support = _agreement(matrices, own[voters], theirs[partner], scale) @ votes
     probes = source.surface.proxy.points[source.nodes.seeds[:16]]
-    tried = distinct(matrices, np.argsort(-votes, kind="stable"), probes)[: TRIED_MOTIONS[is_local]]
-    return [settle(source.fine.sampling, grid, matrix, free_scale=False) for matrix in matrices[tried]]
+    tried = distinct(matrices, np.argsort(-support, kind="stable"), probes, TRIED_MOTIONS[is_local])
+    return [settled_contact(source, target, grid, matrix, free_scale=False) for matrix in matrices[tried]]
 
 
-def settle(moving: Sampling, fixed: Grid, matrix: Floats, free_scale: bool, probes: int = PROBES) -> Contact:
+def _agreement(matrices: Floats, own: Floats, theirs: Floats, scale: float) -> Floats:
+    """(V, V) from 0 to 1: whether two voters turn alike, and each one's motion takes the other to its partner.
+
+    In a narrow overlap no right voter has many votes, but only the right ones agree with each other.
+    """
+    turns = matrices[:, :3, :3].reshape(-1, 9) / scale
+    first, second = np.nonzero(turns @ turns.T > 1 + 2 * np.cos(SAME_TURN))
+    offsets = rotated(matrices[first, :3, :3], own[second] - own[first])
+    slack = AGREEMENT_GAP + AGREEMENT_SLOPE * length(offsets)
+    agrees = np.zeros((len(turns), len(turns)))
+    agrees[first, second] = np.exp(-((length(theirs[second] - theirs[first] - offsets) / slack) ** 2))
+    return agrees * agrees.T
+
+
+def settle(moving: Sampling, fixed: Grid, matrix: Floats, free_scale: bool, probes: int = PROBES) -> Floats:
     """Point-to-plane iterative closest points."""
-    chosen = np.arange(0, len(moving.points), max(1, len(moving.points) // probes))
-    near: Ints = np.zeros(len(chosen), np.int32)
-    for reach in np.geomspace(0.04, 0.012, 10):
-        points, normals = apply(matrix, moving.points[chosen]), turn(matrix, moving.normals[chosen])
-        near = nearest(fixed, points, normals, near, 0.3 * reach, reach)
-        planes, offsets = unit(normals + fixed.normals[near]), fixed.points[near] - points
-        heights = dot(offsets, planes)
-        is_near = (length(offsets) < reach) & (dot(normals, fixed.normals[near]) > 0.3)
+    own, near = _probes(moving, probes)
+    for reach in np.geomspace(0.04, NEAR_GAP, 10):
+        points, planes, heights, near, is_near = _pair_up(own, fixed, matrix, near, reach)
         weights = is_near / (1 + (4 * heights / reach) ** 2) ** 2
         rows = np.column_stack([np.cross(points, planes), planes, free_scale * dot(points, planes)])
         change = np.linalg.solve((rows.T * weights) @ rows + 1e-3 * np.eye(7), rows.T @ (weights * heights))
         step = np.eye(4)
         step[:3, :3], step[:3, 3] = np.exp(change[6]) * Rotation.from_rotvec(change[:3]).as_matrix(), change[3:6]
         matrix = step @ matrix
-    return Contact(matrix, is_near.mean(), (is_near * np.exp(-0.5 * (heights / TIGHT_GAP) ** 2)).mean())
+    return matrix
+
+
+def settled_contact(source: Prepared, target: Prepared, grid: Grid, matrix: Floats, free_scale: bool) -> Contact:
+    """The grid holds the target's fine sampling. More probes judge the motion than found it, so it can't fit them."""
+    matrix = settle(source.fine.sampling, grid, matrix, free_scale)
+    own, near = _probes(source.fine.sampling, CONTACT_PROBES)
+    _, _, heights, near, is_near = _pair_up(own, grid, matrix, near, NEAR_GAP)
+    touch, is_inside = np.exp(-0.5 * (heights / TIGHT_GAP) ** 2), is_near & ~target.fine.sampling.boundary[near]
+    return Contact(matrix, is_near.mean(), (is_near * touch).mean(), touch[is_inside].sum() / max(1, is_inside.sum()))
+
+
+def _probes(moving: Sampling, count: int) -> tuple[tuple[Floats, Floats], Ints]:
+    """About this many points and normals, and a first guess at their partners."""
+    chosen = np.arange(0, len(moving.points), max(1, len(moving.points) // count))
+    return (moving.points[chosen], moving.normals[chosen]), np.zeros(len(chosen), np.int32)
+
+
+def _pair_up(
+    own: tuple[Floats, Floats], fixed: Grid, matrix: Floats, near: Ints, reach: float
+) -> tuple[Floats, Floats, Floats, Ints, Bools]:
+    """The moved points; the plane and height to each one's partner; that partner, and whether it is within reach."""
+    points, normals = apply(matrix, own[0]), turn(matrix, own[1])
+    near = nearest(fixed, points, normals, near, 0.3 * reach, reach)
+    planes, offsets = unit(normals + fixed.normals[near]), fixed.points[near] - points
+    is_near = (length(offsets) < reach) & (dot(normals, fixed.normals[near]) > 0.3)
+    return points, planes, dot(offsets, planes), near, is_near
 
 
 def _node_frames(shape: Prepared, others_size: float) -> tuple[Floats, Floats]:

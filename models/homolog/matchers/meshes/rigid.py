@@ -24,16 +24,18 @@ def whole_placements(source: Prepared, target: Prepared) -> list[tuple[float, Fl
     for starts, count, iterations in STAGES:
         matrices = matrices[:starts]
         gaps = np.array([_align(moving[:count], fixed[:count].T.copy(), matrix, iterations) for matrix in matrices])
-        kept = distinct(matrices, np.argsort(gaps, kind="stable"), moving[:16, :3])
+        kept = distinct(matrices, np.argsort(gaps, kind="stable"), moving[:16, :3], starts)
         matrices, gaps = matrices[kept], gaps[kept]
     return list(zip(gaps.tolist(), matrices, strict=True))
 
 
-def distinct(matrices: Floats, order: np.ndarray, probes: Floats) -> list[int]:
+def distinct(matrices: Floats, order: np.ndarray, probes: Floats, most: int) -> list[int]:
     """In this order, the transforms that place the probes unlike any before them."""
     placed = apply(matrices, probes)
     kept: list[int] = []
     for row in order:
+        if len(kept) == most:
+            break
         if not (np.linalg.norm(placed[kept] - placed[row], axis=-1).mean(-1) < SAME_POSE).any():
             kept.append(row)
     return kept
