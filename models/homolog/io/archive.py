@@ -14,7 +14,7 @@ import numpy as np
 from homolog.arrays import Array
 from homolog.errors import InputError
 from homolog.io.files import AnyPath, File, check_version, load_file
-from homolog.io.npy import read_npy
+from homolog.io.npy import npy_parts, read_npy
 from homolog.io.provenance import provenance
 from homolog.limits import MAX_RESULT_BYTES, check_limit
 from homolog.results import ImageResult, MeshResult, PointResult, Result
@@ -65,7 +65,7 @@ def write_result(result: Result) -> bytes:
     with zipfile.ZipFile(stream, "w") as archive:
         for name, array in arrays.items():
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as member:
-                np.save(member, array, allow_pickle=False)
+                member.writelines(npy_parts(array))
     return stream.getvalue()
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import groupby
 
@@ -23,6 +23,7 @@ _NUMBER = re.compile(
 _THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _MISSING = re.compile(r"|na|n/a|[+-]?nan|[+-]?inf(inity)?|null|none|\?|#[a-z/0]+[!?]|#n/a", re.IGNORECASE)
 _TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "’": "'"})
+_TO_PYTHON = {".": str.maketrans("dD", "ee", " ',"), ",": str.maketrans(",dD", ".ee", " '.")}
 _REMARK = re.compile(r"\s#\s")
 _ANY_SEPARATORS = re.compile(r'[\s;|,"]+')
 _BRACKETED_ROW = re.compile(r"[\[(]+([^\[\]()]*)[\])]+,?")
@@ -33,12 +34,18 @@ def _plain(cell: str) -> str:
 
 
 def is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(_plain(cell)) is not None
+    return (_NUMBER.fullmatch(cell) or _NUMBER.fullmatch(_plain(cell))) is not None
 
 
 def is_missing(cell: str) -> bool:
     """Whether the cell is one of the ways in which programs write that there is no value."""
     return _MISSING.fullmatch(cell) is not None
+
+
+def are_numbers(column: Sequence[str]) -> bool:
+    """Whether at least half of the cells that hold anything are numbers."""
+    others = [cell for cell in column if not is_number(cell)]
+    return len(column) - len(others) >= max(1, sum(not is_missing(cell) for cell in others))
 
 
 def split_line(line: str, separator: str) -> list[str]:
@@ -105,47 +112,42 @@ def _decimal_mark(cell: str) -> str:
     return mark if cell.count(mark) == 1 else ".,".replace(mark, "")
 
 
+def likely_mark(cells: Iterable[str]) -> str:
+    """A comma if any of the cells shows it to be the decimal mark, and otherwise a point."""
+    return "," if any(is_number(cell) and _decimal_mark(_plain(cell)) == "," for cell in cells if "," in cell) else "."
+
+
+def fits_mark(number: str, mark: str) -> bool:
+    """Whether the number neither holds the other mark nor implies it."""
+    return ".,".replace(mark, "") not in number and number.count(mark) < 2
+
+
+def spelled_number(number: str, mark: str) -> float:
+    """Any mark other than that one groups thousands."""
+    return float(_plain(number).translate(_TO_PYTHON[mark]))
+
+
 class AmbiguousNumberError(Exception):
     """Its arguments are the row and the cell."""
 
 
-def _plain_numbers(column: Sequence[str]) -> Floats | None:
-    if "_" not in "".join(column):  # Python reads 1_2 as 12
-        with suppress(ValueError):
-            return np.array(column, float)
-    return None
-
-
 def parse_columns(columns: Sequence[Sequence[str]], separator: str) -> Floats:
     """(rows, columns) numbers, NaN where a cell spells none. Whether 1,234 has decimals is read from the others."""
-    plain = [_plain_numbers(column) for column in columns]
-    spelled = {
-        place: [cell if _NUMBER.fullmatch(cell) else "nan" for cell in map(_plain, column)]
-        for place, column in enumerate(columns)
-        if plain[place] is None
-    }
-    if not any("," in cell for column in spelled.values() for cell in column):
-        table_mark, evidence = ".", {}
-    else:
-        spelled = {place: spelled.get(place, list(column)) for place, column in enumerate(columns)}
-        evidence = {place: set(map(_decimal_mark, column)) - {""} for place, column in spelled.items()}
-        marks = set[str]().union(*evidence.values())
-        table_mark = marks.pop() if len(marks) == 1 else "," if separator == ";" and not marks else ""
-
-    def number(row: int, cell: str, column_mark: str) -> float:
-        mark = _decimal_mark(cell) or column_mark
-        if not mark and _THOUSANDS_OR_DECIMALS.fullmatch(cell):
-            raise AmbiguousNumberError(row, cell)
-        grouping = " '" + ".,".replace(mark, "")
-        return float(cell.translate(str.maketrans(",dD", ".ee", grouping)))
-
-    for place, column in spelled.items():
-        own = evidence.get(place, set())
-        mark = next(iter(own)) if len(own) == 1 else table_mark
-        plain[place] = np.array(
-            [np.nan if is_missing(cell) else number(row, cell, mark) for row, cell in enumerate(column)]
-        )
-    return np.column_stack([column for column in plain if column is not None])
+    spelled = [{row: _plain(cell) for row, cell in enumerate(column) if is_number(cell)} for column in columns]
+    shown = [{row: _decimal_mark(cell) for row, cell in column.items()} for column in spelled]
+    has_commas = any("," in cell for column in spelled for cell in column.values())
+    evidence = [set(column.values()) - {""} if has_commas else {"."} for column in shown]
+    marks = set[str]().union(*evidence)
+    table_mark = marks.pop() if len(marks) == 1 else "," if separator == ";" and not marks else ""
+    numbers = np.full((len(columns[0]), len(columns)), np.nan)
+    for place, own in enumerate(evidence):
+        column_mark = own.pop() if len(own) == 1 else table_mark
+        for row, cell in spelled[place].items():
+            mark = shown[place][row] or column_mark
+            if not mark and _THOUSANDS_OR_DECIMALS.fullmatch(cell):
+                raise AmbiguousNumberError(row, cell)
+            numbers[row, place] = spelled_number(cell, mark or ".")
+    return numbers
 
 
 def safe_cell(text: str) -> str:

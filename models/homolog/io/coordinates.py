@@ -50,7 +50,7 @@ def _named_axes(table: Table) -> tuple[list[int], Space | None] | None:
 
 
 def _is_written_whole(table: Table, column: int) -> bool:
-    return all(row[column].lstrip("+-").isdigit() for row in table.sample)
+    return all(cell.lstrip("+-").isdigit() for cell in table.sample(column))
 
 
 def _is_counter(table: Table, numeric: list[int]) -> bool:
@@ -90,7 +90,8 @@ def _unnamed_axes(table: Table) -> tuple[list[int], tuple[str, ...]]:
         numeric = numeric[1:]
     if len(numeric) < 2:
         raise InputError(
-            f"{table.name} needs two or three columns of numbers, but line {table.lines[0]} is {table.rows[0][:60]!r}."
+            f"{table.name} needs two or three columns of numbers, "
+            f"but line {table.lines[0]} is {table.rows.string(0)[:60]!r}."
         )
     if len(numeric) > 3:
         all_whole = table.separator == "," and all(_is_written_whole(table, column) for column in numeric)
@@ -106,8 +107,8 @@ def _label_column(table: Table, axes: list[int]) -> int | None:
     others = [column for column in others if not table.header or table.header[column] != "provenance"]
     numeric = table.numeric_columns()
     candidates = [names[name] for name in _LABEL_NAMES[:4] if name in names]
-    texts = [column for column in others if column not in numeric and table.sample[0][column]]
-    candidates += [column for column in texts if len({row[column] for row in table.sample}) > 1]
+    texts = [column for column in others if column not in numeric and table.cells(0)[column]]
+    candidates += [column for column in texts if len(set(table.sample(column))) > 1]
     candidates += [names[name] for name in _LABEL_NAMES if name in names]
     candidates += [column for column in others if column < min(axes)]
     return candidates[0] if candidates else None
@@ -116,7 +117,7 @@ def _label_column(table: Table, axes: list[int]) -> int | None:
 def table_coordinates(table: Table, allow_missing: bool = False) -> Coordinates:
     if named := _named_axes(table):
         (axes, space), notes = named, tuple[str, ...]()
-        if len(axes) == 3 and not any(table.cells(row)[axes[2]] for row in range(len(table.rows))):
+        if len(axes) == 3 and not table.cells(0)[axes[2]] and not any(table.column(axes[2])):
             axes = axes[:2]
     else:
         (axes, notes), space = _unnamed_axes(table), None

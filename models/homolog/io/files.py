@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import gc
+import io
 import os
 import re
 import secrets
 import unicodedata
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+import numpy as np
 import orjson
 
 from homolog.errors import InputError
@@ -94,13 +98,32 @@ def read_text(file: File) -> str:
     text = UnicodeDammit(file.data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
     if "\0" in text:
         raise InputError(f"{file.name} is not a text file. Save it as UTF-8 text, or give it the right suffix.")
-    text = text.lstrip("\ufeff")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return io.IncrementalNewlineDecoder(None, translate=True).decode(text.lstrip("\ufeff"), final=True)
 
 
+def count_bytes(data: bytes, wanted: bytes) -> int:
+    """How often any of those bytes occurs; several times as fast as `bytes.count`."""
+    array = np.frombuffer(data, np.uint8)
+    return sum(int(np.count_nonzero(array == byte)) for byte in wanted)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Parsed JSON has no cycles, and searching its many lists for them takes longer than parsing it."""
+    was_enabled = gc.isenabled()
+    try:
+        if was_enabled:
+            gc.disable()
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@collector_paused()
 def read_json(file: File) -> Any:
     check_limit(file.name, len(file.data), MAX_JSON_BYTES, "bytes of JSON")
-    check_limit(file.name, file.data.count(b"[") + file.data.count(b"{") - 1, MAX_POINTS, "lists and objects")
+    check_limit(file.name, count_bytes(file.data, b"[{") - 1, MAX_POINTS, "lists and objects")
     try:
         return orjson.loads(read_text(file))
     except orjson.JSONDecodeError as error:

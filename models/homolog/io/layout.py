@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 
 from homolog.errors import InputError
 from homolog.io import cells
 
 SAMPLE_LINES = 200
+SEPARATOR_LINES = 50  # of those, evenly spread
 COMMENT_SIGNS = ("#", "//", "%", "```")
 _UNIT = re.compile(r"[\[(].*[\])]|[cmkµun]?m|px|pixels?|in|ft|[-=_: ]*", re.IGNORECASE)
 
@@ -22,16 +21,6 @@ def row_cells(line: str, separator: str, width: int = 0) -> list[str]:
     if separator == cells.BLANKS and len(row) != width:
         row = cells.join_words(row)
     return row + [""] * (width - len(row))
-
-
-def numeric_columns(rows: Sequence[Sequence[str]]) -> list[int]:
-    """Those in which at least half of the cells that hold anything are numbers."""
-    numeric = []
-    for place, column in enumerate(zip_longest(*rows, fillvalue="")):
-        filled = [cell for cell in column if not cells.is_missing(cell)]
-        if filled and 2 * sum(map(cells.is_number, filled)) >= len(filled):
-            numeric.append(place)
-    return numeric
 
 
 def _is_comment(line: str) -> bool:
@@ -48,11 +37,12 @@ class Layout:
     @classmethod
     def of(cls, head: list[str]) -> Layout:
         sample = [line for line in head if not _is_comment(line)] or head
-        separator = cells.find_separator(sample)
+        separator = cells.find_separator(sample[:: 1 + len(sample) // SEPARATOR_LINES])
         rows = [row_cells(line, separator) for line in sample]
         rows = [row for row in rows if any(map(cells.is_number, row))] or rows
         width = Counter(map(len, reversed(rows))).most_common(1)[0][0] or 1
-        return cls(separator, width, numeric_columns([row for row in rows if len(row) == width]))
+        columns = zip(*(row for row in rows if len(row) == width), strict=True)
+        return cls(separator, width, [place for place, column in enumerate(columns) if cells.are_numbers(column)])
 
     def is_comment(self, line: str) -> bool:
         """`#3,1.5,2.5` is a row, in a table whose first column is labels."""
@@ -93,7 +83,7 @@ class Layout:
         headers = [names for line in reversed(preamble) if (names := self._names(line))]
         header = min(headers, key=lambda names: all(map(_UNIT.fullmatch, names)), default=None)
         if header and len(header) > self.width and self.separator == cells.BLANKS:  # words of a title
-            widest = max(len(row_cells(row, self.separator)) for row in rows[:SAMPLE_LINES])
+            widest = max(len(row_cells(row, self.separator)) for row in rows)
             return header if len(header) == widest else None
         return header
 

@@ -11,16 +11,13 @@ import numpy as np
 
 from homolog.arrays import Array, Bools, Floats, Ints
 from homolog.errors import InputError
+from homolog.io.files import count_bytes
+from homolog.io.spans import NEWLINE, SPACE
 from homolog.limits import MAX_TEXT_LINES, check_limit
 
-SPACE, NEWLINE, RETURN, HASH = b" \n\r#"
+HASH = ord("#")
 LONGEST_INDEX_DIGITS = 12
 CHUNK_WORDS = 2**16  # keeps the working arrays of `integers_at` in the processor's cache
-
-
-def ranges(starts: Ints, lengths: Ints) -> Ints:
-    """Every index of each range, joined: ranges([5, 0], [2, 3]) is [5, 6, 0, 1, 2]."""
-    return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +37,7 @@ class Lines:
         if b"\r" in data:
             data = data.replace(b"\r\n", b" \n").replace(b"\r", b"\n")
         data = data if data.endswith(b"\n") else data + b"\n"
-        check_limit(name, data.count(b"\n"), MAX_TEXT_LINES, "lines")
+        check_limit(name, count_bytes(data, b"\n"), MAX_TEXT_LINES, "lines")
         text = np.frombuffer(data, np.uint8)
         ends = np.flatnonzero(text == NEWLINE)
         starts = np.concatenate([[0], ends[:-1] + 1])

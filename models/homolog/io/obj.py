@@ -13,9 +13,10 @@ from homolog.arrays import Floats, Ints
 from homolog.errors import InputError
 from homolog.inputs import Mesh
 from homolog.io.files import File
-from homolog.io.lines import Lines, ranges
+from homolog.io.lines import Lines
 from homolog.io.numbers import format_rows
 from homolog.io.polygons import check_mesh_size, fan_triangles, make_mesh
+from homolog.io.spans import ranges
 
 SLASH = ord("/")
 _CONTINUED = re.compile(rb"^[ \t]*(?:v|vn|f)[ \t](?:[^\n#\\]*\\\r?\n)+", re.MULTILINE)

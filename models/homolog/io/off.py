@@ -7,8 +7,9 @@ import re
 from homolog.errors import InputError
 from homolog.inputs import Mesh
 from homolog.io.files import File, cut_short
-from homolog.io.lines import Lines, ranges
+from homolog.io.lines import Lines
 from homolog.io.polygons import check_mesh_size, fan_triangles, make_mesh
+from homolog.io.spans import ranges
 
 # The counts may share the keyword's line, and ModelNet leaves no space between them.
 _HEADER = re.compile(rb"(?:ST)?(C?)(N?)OFF\s*(\d{1,18})\s+(\d{1,18})(?!\S)", re.IGNORECASE)

@@ -14,11 +14,13 @@ from homolog.arrays import Array, Floats, Ints
 from homolog.errors import InputError
 from homolog.inputs import Mesh
 from homolog.io.files import File, cut_short
-from homolog.io.lines import Lines, ranges
+from homolog.io.lines import Lines
 from homolog.io.polygons import NO_FACES, check_mesh_size, fan_triangles, make_mesh, strip_triangles
+from homolog.io.spans import ranges
 from homolog.limits import MAX_COLUMNS, MAX_TEXT_LINES, check_limit
 
 LONGEST_HEADER_BYTES = 2**20
+FIRST_ROWS = 100  # nearly always show that coordinates need double precision
 _TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4"}
 _TYPES |= {"float": "f4", "double": "f8"}
 _TYPES |= {np.dtype(code).name: code for code in (*_TYPES.values(), "i8", "u8")}
@@ -204,6 +206,11 @@ def read_ply(file: File) -> Mesh:
     return make_mesh(file.name, points, faces, next(colors, None), file.data)
 
 
+def _fits_single(points: Floats) -> bool:
+    with np.errstate(over="ignore"):
+        return bool(((points.astype(np.float32) == points) | np.isnan(points)).all())
+
+
 def write_ply(
     points: Floats,
     faces: Ints,
@@ -212,8 +219,7 @@ def write_ply(
     comments: Sequence[str] = (),
 ) -> bytes:
     """A binary file. Coordinates are single precision only where that loses nothing."""
-    with np.errstate(over="ignore"):
-        precision = "float" if np.array_equal(points.astype(np.float32), points, equal_nan=True) else "double"
+    precision = "float" if _fits_single(points[:FIRST_ROWS]) and _fits_single(points) else "double"
     columns = {axis: (precision, column) for axis, column in zip("xyz", points.T, strict=True)}
     if colors is not None:
         columns |= {name: ("uchar", column) for name, column in zip(_COLOR_NAMES[0], colors.T, strict=True)}
@@ -222,7 +228,9 @@ def write_ply(
     for name, (_, column) in columns.items():
         vertices[name] = column
     triangles = np.empty(len(faces), [("size", "u1"), ("corners", "<i4", 3)])
-    triangles["size"], triangles["corners"] = 3, faces
+    triangles["size"] = 3
+    for corner in range(3):  # NumPy copies short rows slowly
+        triangles["corners"][:, corner] = faces[:, corner]
     header = [
         "ply",
         "format binary_little_endian 1.0",

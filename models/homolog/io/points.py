@@ -45,7 +45,8 @@ def coordinate_array(name: str, values: Any) -> Floats:
 
 def read_point_table(file: File) -> PointSet:
     points, labels, _, notes = table_coordinates(read_table(file))
-    return PointSet(name=file.name, points=coordinate_array(file.name, points), labels=labels, notes=notes)
+    check_limit(file.name, len(points), MAX_POINTS, "points")
+    return PointSet(name=file.name, points=points, labels=labels, notes=notes)
 
 
 def read_point_npy(file: File) -> PointSet:

@@ -7,7 +7,7 @@ import numpy as np
 from homolog.arrays import Array, Ints
 from homolog.errors import InputError
 from homolog.inputs import Mesh
-from homolog.io.lines import ranges
+from homolog.io.spans import ranges
 from homolog.limits import MAX_FACES, MAX_VERTICES, check_limit
 
 NO_FACES: Ints = np.empty((0, 3), np.int64)

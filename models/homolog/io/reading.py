@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from homolog.errors import InputError
 from homolog.inputs import Image, Input, Mesh, PointSet
-from homolog.io.files import File, read_json, suffix_of
+from homolog.io.files import File, collector_paused, read_json, suffix_of
 from homolog.io.glb import read_glb
 from homolog.io.images import read_image
 from homolog.io.landmarks import read_landmarks
@@ -23,6 +24,7 @@ from homolog.limits import MAX_FILE_BYTES, check_limit
 from homolog.options import Kind
 
 Reader = Callable[[File], Mesh | PointSet | Image]
+FEWEST_BYTES_FOR_A_THREAD = 2**19  # hashing fewer takes less time than starting one
 
 
 def _read_landmark_points(file: File) -> PointSet:
@@ -30,6 +32,7 @@ def _read_landmark_points(file: File) -> PointSet:
     return PointSet(name=file.name, points=landmarks.points, labels=landmarks.labels)
 
 
+@collector_paused()
 def _read_json_points(file: File) -> PointSet:
     tree = read_json(file)
     return _read_landmark_points(file) if isinstance(tree, dict) and "markups" in tree else json_points(file.name, tree)
@@ -64,7 +67,14 @@ def read_input(file: File) -> Mesh | PointSet | Image:
         raise InputError(f"{file.name} is empty. Copy or export it again.")
     if file.data.startswith(b"version https://git-lfs"):
         raise InputError(f"{file.name} is only a Git LFS pointer. Fetch the file itself with `git lfs pull`.")
-    return replace(_READER_OF[suffix_of(file.name)](file), sha256=hashlib.sha256(file.data).hexdigest())
+    read = _READER_OF[suffix_of(file.name)]
+    if len(file.data) < FEWEST_BYTES_FOR_A_THREAD:
+        item, digest = read(file), hashlib.sha256(file.data)
+    else:
+        with ThreadPoolExecutor(1) as pool:
+            hashing = pool.submit(hashlib.sha256, file.data)
+            item, digest = read(file), hashing.result()
+    return replace(item, sha256=digest.hexdigest())
 
 
 def as_mesh(item: Input) -> Mesh:

@@ -3,28 +3,28 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import islice
+from typing import TypeGuard
 
 import numpy as np
 
 from homolog.arrays import Array, Floats, Ints
 from homolog.errors import InputError
 from homolog.io import cells
-from homolog.io.files import File, read_text
-from homolog.io.layout import COMMENT_SIGNS, SAMPLE_LINES, Layout, numeric_columns, row_cells
+from homolog.io.blocks import Block, column_texts, read_blocks, split_rows
+from homolog.io.files import File, count_bytes, read_text
+from homolog.io.layout import COMMENT_SIGNS, SAMPLE_LINES, Layout, row_cells
 from homolog.io.numbers import format_rows
+from homolog.io.spans import Spans
 from homolog.limits import MAX_CELLS, MAX_COLUMNS, MAX_POINTS, check_limit
 
 LONGEST_LINE_CHARACTERS = 2**16
+MOST_LINES = MAX_POINTS + SAMPLE_LINES
 _FILLERS = ' \t,;"\u00a0'  # all that a spreadsheet writes for an empty row
-_EMPTY_LINE = re.compile(f"\n[{_FILLERS}]*\n")
+_COMMENT_BYTES = "".join(sign[0] for sign in COMMENT_SIGNS).encode()
 _SEPARATOR_HINT = re.compile(r'"?sep=.*', re.IGNORECASE)  # a line that only Excel understands
 _QUOTED_CELL = re.compile(r'(?<![^,;\t\n])"(?:[^"]|"")*+"(?![^,;\t\n])')
-_BREAK_IN_CELL = "\0"  # which `read_text` lets no file hold
-_DECIMAL_COMMA = re.compile(r"(?<!\d)0,\d|,(\d\d?|\d{4,})\b")
 _SUMMARY = re.compile(r"\W*(totals?|sum|mean|average)[\s:\"]*[,;\s]", re.IGNORECASE)
 
 
@@ -34,39 +34,41 @@ class Table:
     header: tuple[str, ...] | None  # a name for each column
     numbers: Floats  # (R, C) NaN where a cell is not a number
     lines: Ints  # (R,) counted from 1
-    rows: list[str]
+    rows: Spans
     separator: str
     preamble: tuple[str, ...]  # the lines above the rows
-    texts: dict[int, list[str]]  # the columns that reading has already split off
+    blocks: list[Block]
 
     def cells(self, row: int) -> list[str]:
-        return row_cells(self.rows[row], self.separator, self.numbers.shape[1])
+        return row_cells(self.rows.string(row), self.separator, self.numbers.shape[1])
 
-    @cached_property
-    def sample(self) -> list[list[str]]:
-        """The cells of the first rows."""
-        return [self.cells(row) for row in range(min(len(self.rows), SAMPLE_LINES))]
+    def sample(self, column: int) -> list[str]:
+        """The column's cells in the first rows."""
+        return list(map(str.strip, self.blocks[0][column][: min(len(self.rows), SAMPLE_LINES)].strings()))
 
     def column(self, column: int) -> tuple[str, ...]:
         """As it is written."""
-        texts = self.texts.get(column) or [self.cells(row)[column] for row in range(len(self.rows))]
+        texts = column_texts(self.blocks, column)[: len(self.rows)]
         return tuple(map(cells.original_text, texts) if "'" in "".join(texts) else texts)
 
     def numeric_columns(self) -> list[int]:
         """Judged by the first rows, unless a column has no values there."""
-        early = numeric_columns(self.sample)
-        return [
-            place
-            for place, column in enumerate(self.numbers.T)
-            if place in early
-            or (all(cells.is_missing(row[place]) for row in self.sample) and np.isfinite(column).any())
-        ]
+
+        def is_numeric(column: int, numbers: Floats) -> bool:
+            if 2 * np.count_nonzero(~np.isnan(numbers[:SAMPLE_LINES])) >= len(numbers[:SAMPLE_LINES]):
+                return True
+            sample = self.sample(column)
+            return cells.are_numbers(sample) or (
+                all(map(cells.is_missing, sample)) and bool(np.isfinite(numbers).any())
+            )
+
+        return [column for column, numbers in enumerate(self.numbers.T) if is_numeric(column, numbers)]
 
     def require_numbers(self, columns: Sequence[int], allow_missing: bool = False) -> Floats:
         """Those columns. With `allow_missing`, a row in which all of them are marked as missing is NaN."""
-        numbers = self.numbers[:, columns]
+        numbers = np.column_stack([self.numbers[:, column] for column in columns])
         wrong = ~np.isfinite(numbers)
-        for row in np.unique(np.nonzero(wrong)[0]):
+        for row in np.unique(np.flatnonzero(wrong) // len(columns)):
             written = self.cells(row)
             if allow_missing and all(cells.is_missing(written[column]) for column in columns):
                 numbers[row] = np.nan
@@ -77,80 +79,54 @@ class Table:
         return numbers
 
 
-def _regular_cells(rows: list[str], layout: Layout, text: str) -> tuple[Floats, dict[int, list[str]]] | None:
-    """The quick way, for a table whose rows are all alike: the numbers, and the columns of text."""
-    words = [column for column in range(layout.width) if column not in layout.numeric]
-    if words and any(sign in text for sign in "#[("):  # remarks and brackets are not part of a label
-        return None
-    if (
-        not words
-        and layout.separator != ","
-        and "." not in text
-        and _DECIMAL_COMMA.search("\n".join(rows[:SAMPLE_LINES]))
-    ):
-        rows = "\n".join(rows).replace(",", ".").split("\n")
-    fields = [(str(column), object if column in words else float) for column in range(layout.width)]
-    separator = None if layout.separator == cells.BLANKS else layout.separator
-    try:
-        records = np.loadtxt(rows, fields, comments=None, delimiter=separator, quotechar='"', ndmin=1)
-    except ValueError:
-        return None
-    texts = {column: list(map(str.strip, records[str(column)].tolist())) for column in words}
-    if len(records) < len(rows) or any(
-        cells.is_missing(column[0]) or '"' in "".join(column) for column in texts.values()
-    ):
-        return None
-    numbers = np.full((layout.width, len(rows)), np.nan)
-    for column in layout.numeric:
-        numbers[column] = records[str(column)]
-    return numbers.T, texts
+def _text(file: File) -> str:
+    """Ended by one newline."""
+    if len(file.data) > MOST_LINES:
+        check_limit(file.name, count_bytes(file.data, b"\n") or count_bytes(file.data, b"\r"), MOST_LINES, "lines")
+    text = read_text(file)
+    if hint := _SEPARATOR_HINT.match(text):
+        text = text[hint.end() :]
+    return text if re.fullmatch("[^\n\x1a]\n", text[-2:]) else text.rstrip("\n\x1a") + "\n"
 
 
-def _any_cells(
-    name: str, rows: list[str], lines: Ints, layout: Layout, width: int
-) -> tuple[Floats, dict[int, list[str]]]:
-    split = [row_cells(row, layout.separator, width) for row in rows]
-    for row, line in zip(split, lines, strict=True):
-        # A remark beside a row is harmless. A further number may be half of a coordinate with a decimal comma.
-        if len(row) > width and any(map(cells.is_number, row[width:])):
-            raise InputError(f"{name}, line {line}: there are {len(row)} columns, but other rows have {width}.")
-    columns = [[row[column] for row in split] for column in range(width)]
-    try:
-        return cells.parse_columns(columns, layout.separator), dict(enumerate(columns))
-    except cells.AmbiguousNumberError as error:
-        place, cell = error.args
-        raise InputError(
-            f"{name}, line {lines[place]}: {cell!r} may have decimals or thousands. "
-            "Save the numbers with decimal points and without thousands separators."
-        ) from None
-
-
-def _lines(text: str) -> tuple[list[str], Ints]:
+def _lines(text: str) -> tuple[Spans, Ints]:
     """With their numbers in the file. A line break in a quoted cell becomes a space."""
-    if '"' in text:
-        text = _QUOTED_CELL.sub(lambda cell: cell[0].replace("\n", _BREAK_IN_CELL), text)
-    lines = text.split("\n")
-    numbers = np.arange(len(lines)) + 1
-    if _BREAK_IN_CELL in text:
-        numbers[1:] += np.cumsum([line.count(_BREAK_IN_CELL) for line in lines[:-1]], dtype=int)
-        lines = [line.replace(_BREAK_IN_CELL, " ") for line in lines]
-    return lines, numbers
+    lines = Spans.lines(text.encode())
+    if '"' not in text or not (np.searchsorted(np.flatnonzero(lines.text == ord('"')), lines.stops) & 1).any():
+        return lines, np.arange(1, len(lines) + 1)
+    joined = Spans.lines(_QUOTED_CELL.sub(lambda cell: cell[0].replace("\n", " "), text).encode())
+    return joined, np.searchsorted(lines.starts, joined.starts) + 1
 
 
-def _kept(lines: list[str], numbers: Ints, keep: list[bool]) -> tuple[list[str], Ints]:
-    return [line for line, is_kept in zip(lines, keep, strict=True) if is_kept], numbers[np.array(keep, bool)]
+def _without(lines: Spans, numbers: Ints, suspects: Ints, is_unwanted: Callable[[str], bool]) -> tuple[Spans, Ints]:
+    unwanted = suspects[np.fromiter(map(is_unwanted, lines[suspects].strings()), bool)]
+    if not len(unwanted):
+        return lines, numbers
+    kept = np.delete(np.arange(len(lines)), unwanted)
+    return lines[kept], numbers[kept]
+
+
+def _is_blank(line: str) -> bool:
+    return not line.strip(_FILLERS)
+
+
+def _may_be_blank(lines: Spans) -> Ints:
+    """The rows that start and end with a filler."""
+    is_filler = np.zeros(256, bool)
+    is_filler[list(_FILLERS.encode() + b"\n")] = True
+    rows = np.flatnonzero(is_filler.take(lines.text.take(lines.starts)))
+    return rows[is_filler[lines.text[lines.stops[rows] - 1]]]
 
 
 def _without_summary(table: Table) -> Table:
     """A last row that is named as a total or a mean, and is one."""
-    if len(table.rows) < 3 or not _SUMMARY.match(table.rows[-1]):
+    if len(table.rows) < 3 or not _SUMMARY.match(table.rows.string(-1)):
         return table
     with np.errstate(all="ignore"):
         sums = np.nansum(table.numbers[:-1], axis=0)
         if not np.isclose([sums, sums / (len(table.rows) - 1)], table.numbers[-1], rtol=0.01).any():
             return table
-    texts = {column: written[:-1] for column, written in table.texts.items()}
-    return replace(table, numbers=table.numbers[:-1], lines=table.lines[:-1], rows=table.rows[:-1], texts=texts)
+    return replace(table, numbers=table.numbers[:-1], lines=table.lines[:-1], rows=table.rows[:-1])
 
 
 def read_table(file: File, width: int | None = None, row_count: int | None = None) -> Table:
@@ -160,16 +136,14 @@ def read_table(file: File, width: int | None = None, row_count: int | None = Non
     others are rows, however empty.
     """
     name = file.name
-    check_limit(name, file.data.count(b"\n") or file.data.count(b"\r"), MAX_POINTS + SAMPLE_LINES, "lines")
-    text = read_text(file).rstrip("\n\x1a")
-    if hint := _SEPARATOR_HINT.match(text):
-        text = text[hint.end() :]
-    lines, numbers = _lines(text)
-    check_limit(name, max(map(len, lines)), LONGEST_LINE_CHARACTERS, "characters in one line")
-    is_counted = len(lines) - 1 == row_count and all(lines)
-    if not is_counted and (_EMPTY_LINE.search(text) or not (lines[0].strip(_FILLERS) and lines[-1].strip(_FILLERS))):
-        lines, numbers = _kept(lines, numbers, [bool(line.strip(_FILLERS)) for line in lines])
-    head = list(islice((line for line in lines if line.strip(_FILLERS)), SAMPLE_LINES))
+    lines, numbers = _lines(_text(file))
+    for row in np.flatnonzero(lines.lengths > LONGEST_LINE_CHARACTERS).tolist():
+        check_limit(name, len(lines.string(row)), LONGEST_LINE_CHARACTERS, "characters in one line")
+    is_counted = len(lines) - 1 == row_count and lines.lengths.all()
+    filled, filled_numbers = _without(lines, numbers, _may_be_blank(lines), _is_blank)
+    if not is_counted:
+        lines, numbers = filled, filled_numbers
+    head = filled[:SAMPLE_LINES].strings()
     no_rows = InputError(f"{name} has no rows. Check that it is the right file.")
     if not head:
         raise no_rows
@@ -178,36 +152,31 @@ def read_table(file: File, width: int | None = None, row_count: int | None = Non
     first = layout.first_row(name, head)
     if is_counted and (first or not layout.numeric):
         first = 1
-    preamble, rows, numbers = lines[:first], lines[first:], numbers[first:]
-    if any(sign[0] in text for sign in COMMENT_SIGNS):
-        keep = [row[0] not in '#/%` \t"' or not layout.is_comment(row) for row in rows]
-        rows, numbers = _kept(rows, numbers, keep)
+    preamble, rows, numbers = lines[:first].strings(), lines[first:], numbers[first:]
+    if rows:
+        rows, numbers = _without(rows, numbers, rows.holding(_COMMENT_BYTES), layout.is_comment)
     if not rows:
         raise no_rows
-    header = layout.header(preamble, rows)
+    header = layout.header(preamble, rows[:SAMPLE_LINES].strings())
     width = width or (len(header) if header else layout.width)
     check_limit(name, width, MAX_COLUMNS, "columns")
     check_limit(name, width * len(rows), MAX_CELLS, "cells")
-    regular = _regular_cells(rows, layout, text) if width == layout.width else None
-    values, texts = regular or _any_cells(name, rows, numbers, layout, width)
+    blocks = split_rows(name, rows, numbers, layout.separator, width)
     table = Table(
         name=name,
         header=header,
-        numbers=values,
+        numbers=read_blocks(name, blocks, numbers, layout.separator),
         lines=numbers,
         rows=rows,
         separator=layout.separator,
         preamble=tuple(preamble),
-        texts=texts,
+        blocks=blocks,
     )
     return _without_summary(table)
 
 
-def read_numbers(file: File) -> Floats:
-    """(rows, columns) of a table in which every cell must be a number."""
-    table = read_table(file)
-    written = [column for column in range(table.numbers.shape[1]) if table.header is None or table.header[column]]
-    return table.require_numbers(written)
+def _is_numeric(column: Array | Sequence[str]) -> TypeGuard[Array]:
+    return isinstance(column, np.ndarray) and column.dtype.kind in "biuf"
 
 
 def write_csv(columns: Mapping[str, Array | Sequence[str]], comments: Sequence[str] = ()) -> bytes:
@@ -215,13 +184,13 @@ def write_csv(columns: Mapping[str, Array | Sequence[str]], comments: Sequence[s
     names = [*columns, "provenance"] if comments else list(columns)
     end = "," if comments else ""
     values = list(columns.values())
-    numeric = [column for column in values if isinstance(column, np.ndarray) and column.dtype.kind in "biuf"]
+    numeric = list(filter(_is_numeric, values))
     if len(numeric) == len(values):
         body = format_rows(numeric, ",", end=end)
     else:
         written = [
             format_rows([column], ",").decode().split("\n")[:-1]
-            if isinstance(column, np.ndarray) and column.dtype.kind in "biuf"
+            if _is_numeric(column)
             else [cells.safe_cell(str(text)) for text in column]
             for column in values
         ]

@@ -1,12 +1,21 @@
 import csv
+import gc
+import hashlib
 import io
 import os
 import random
 
+import numpy as np
 import pytest
 
+from homolog.errors import InputError
 from homolog.io.files import File, load_file, safe_stem, save_file, unique_stem
+from homolog.io.npy import write_npy
+from homolog.io.reading import read_input
 from homolog.io.tables import read_table, write_csv
+from tests.homolog.io.samples import npy
+
+GRID = np.arange(12.0).reshape(4, 3)
 
 
 @pytest.mark.parametrize(
@@ -33,6 +42,26 @@ def test_a_name_that_is_not_utf8_can_be_written(tmp_path):
     path = tmp_path / os.fsdecode(b"cr\xe2ne.obj")
     path.write_bytes(b"")
     assert load_file(path).name == "cr\ufffdne.obj"
+
+
+@pytest.mark.parametrize("rows", [2, 100_000])
+def test_an_input_has_the_hash_of_its_file(rows):
+    data = b"1.5,2.5\n" * rows
+    assert read_input(File("a.csv", data)).sha256 == hashlib.sha256(data).hexdigest()
+
+
+def test_faulty_json_leaves_the_collector_running():
+    with pytest.raises(InputError):
+        read_input(File("a.json", b"[1"))
+    assert gc.isenabled()
+
+
+@pytest.mark.parametrize(
+    "array",
+    [GRID, GRID.T, GRID[::2, ::-1], GRID[:, 0], GRID[:0], GRID.astype(">f4"), GRID.astype(str), np.array(b"text")],
+)
+def test_an_array_is_written_as_numpy_writes_it(array):
+    assert write_npy(array) == npy(array)
 
 
 def test_a_failed_save_leaves_nothing_behind(tmp_path):

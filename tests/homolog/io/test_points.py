@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from homolog.errors import InputError
+from homolog.io import blocks
 from tests.homolog.io.samples import LABELS, POINTS, npy, read, rows
 
 PLAIN, LABELLED = rows("{},{},{}"), "label,x,y,z\n" + rows("{label},{},{},{}")
@@ -70,6 +71,26 @@ def test_particular_ways_of_saving_a_table(text, labels):
     assert found.labels == labels
 
 
+@pytest.mark.parametrize("pattern", ["{};{};{}", '"p";{};{};{};;', "  {}   {}\t{} ", '"{}" "{}" "{}"'])
+@pytest.mark.parametrize("mark", ".,")
+def test_a_long_table_may_have_odd_rows_anywhere(monkeypatch, pattern, mark):
+    monkeypatch.setattr(blocks, "BLOCK_ROWS", 100)
+    points = np.random.default_rng(0).normal(size=(450, 3)) * [1, 1e-9, 1e6]
+    lines = [pattern.format(*point).replace(".", mark) for point in points.tolist()]
+    lines[120] += " # checked"
+    lines[230] = f"\n# second scan\n{lines[230]}"
+    lines[340:] = [line.replace("-", "−") for line in lines[340:]]
+    assert read("a.csv", "\n".join(lines)).points.tolist() == points.tolist()
+    lines[440] = pattern.format(1, "two", 3)
+    with pytest.raises(InputError, match="line 443: 'two' is not a number"):
+        read("a.csv", "\n".join(lines))
+
+
+def test_a_late_cell_can_show_that_points_group_thousands(monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_ROWS", 100)
+    assert read("a.csv", "1.234;5\n" * 300 + "0,5;6").points.tolist() == [[1234, 5]] * 300 + [[0.5, 6]]
+
+
 def test_thousands_are_told_from_decimals_by_the_other_cells():
     assert read("a.csv", "1.234,5;2.000\n0,5;3\n7;8").points.tolist() == [[1234.5, 2000], [0.5, 3], [7, 8]]
     assert read("a.tsv", "1,234.5\t2,000\n0.5\t3\n7\t8").points.tolist() == [[1234.5, 2000], [0.5, 3], [7, 8]]
@@ -108,6 +129,8 @@ def test_npy(array):
         ("a.csv", PLAIN.replace("0.0", "zero", 1), "line 1: 'zero' is not a number"),
         ("a.csv", PLAIN.replace("1.25", "1_25"), "line 2: '1_25' is not a number"),
         ("a.csv", PLAIN.replace("1.25", "NaN"), "line 2: 'NaN' is not a number"),
+        ("a.csv", "x,y\n1.5,2\nb,3\nc,4\n", "line 3: 'b' is not a number"),
+        ("a.csv", PLAIN.replace("1.25,", "").replace("9.5", "9.5,1"), "line 6: there are 4 columns"),
         ("a.csv", PLAIN.replace(",9.5", ""), "line 6: a number is missing"),
         ("a.csv", PLAIN.replace("1.25", "1,25"), "line 2: there are 4 columns"),
         ("a.csv", LABELLED.replace("nasion", '"a\nb"').replace("1.25", "?"), "line 4"),
