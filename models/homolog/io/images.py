@@ -78,16 +78,33 @@ def displayed(
     turn = _orientation(picture)  # Pillow turns a TIFF itself as it loads
     size = size if draft else picture.size
     box = draft[1] if draft else (0, 0, *size)  # a draft's last row and column reach past the photo's edge
-    reduced = max(1, size[0] // factor), max(1, size[1] // factor)
-    picture = _flattened(picture, mode).resize(reduced, PIL.Image.Resampling.BICUBIC, box, reducing_gap=1)
+    picture = _flattened(picture, mode)
+    if factor > 1:
+        reduced = max(1, size[0] // factor), max(1, size[1] // factor)
+        picture = picture.resize(reduced, PIL.Image.Resampling.BICUBIC, box, reducing_gap=1)
     if turn in _TURNS:
         picture = picture.transpose(_TURNS[turn])
     return picture, (size[::-1] if turn >= 5 else size), orientation
 
 
+def _opened(file: File, mode: Literal["L", "RGB"]) -> PIL.Image.Image:
+    picture = PIL.Image.open(io.BytesIO(file.data), formats=_FORMATS)
+    if (picture.format, picture.mode, mode) != ("WEBP", "RGB", "L") or getattr(picture, "is_animated", False):
+        return picture
+    import cv2  # Pillow decodes any WebP as an animation, with several copies of the canvas
+
+    check_limit(file.name, picture.width * picture.height, MAX_PIXELS, "pixels")
+    pixels = cv2.imdecode(np.frombuffer(file.data, np.uint8), cv2.IMREAD_GRAYSCALE | cv2.IMREAD_IGNORE_ORIENTATION)
+    if pixels is None:
+        return picture
+    grey = PIL.Image.fromarray(pixels)
+    grey.info = picture.info
+    return grey
+
+
 def _decoded(file: File, mode: Literal["L", "RGB"]) -> tuple[PIL.Image.Image, tuple[int, int], int]:
     try:
-        return displayed(file.name, PIL.Image.open(io.BytesIO(file.data), formats=_FORMATS), mode, may_draft=True)
+        return displayed(file.name, _opened(file, mode), mode, may_draft=True)
     except InputError:
         raise
     except PIL.Image.DecompressionBombError as error:
@@ -100,7 +117,7 @@ def _decoded(file: File, mode: Literal["L", "RGB"]) -> tuple[PIL.Image.Image, tu
 
 def read_image(file: File) -> Image:
     picture, size, orientation = _decoded(file, "L")
-    return Image(name=file.name, pixels=np.array(picture), size=size, orientation=orientation)
+    return Image(name=file.name, pixels=np.asarray(picture), size=size, orientation=orientation)
 
 
 def preview(file: File) -> bytes:

@@ -31,10 +31,11 @@ def test_every_encoding_gives_the_same_grey(format, picture):
     assert np.abs(image.pixels - GREY.astype(int)).max() <= 4
 
 
-def test_transparent_pixels_are_white():
+@pytest.mark.parametrize("format", ["PNG", "WEBP"])
+def test_transparent_pixels_are_white(format):
     picture = photo().convert("RGBA")
     picture.putpixel((5, 7), (0, 0, 0, 0))
-    assert read("a.png", saved(picture, "PNG")).pixels[7, 5] == 255
+    assert read(f"a.{format}", saved(picture, format)).pixels[7, 5] == 255
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
