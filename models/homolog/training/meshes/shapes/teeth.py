@@ -38,29 +38,29 @@ Crown = tuple[list[Cusp], list[Crest]]
 def _lower_molar(t: Traits) -> Crown:
     """A high triangle of cusps in front (the trigonid) and a lower basin behind (the talonid)."""
     front, back = t(0.48, 1.1), t(0.36, 0.66)
-    narrow, wide, stagger = t(0.26, 0.44), t(0.36, 0.56), t(-0.04, 0.24)
-    trigonid, talonid, reach = t(0.25, 0.5), t(-0.62, -0.42), t(0.28, 0.48)
+    narrow, wide, stagger = t(0.24, 0.44), t(0.38, 0.58), t(-0.04, 0.28)
+    trigonid, talonid, reach = t(0.22, 0.58), t(-0.62, -0.38), t(0.24, 0.54)
     cusps = [
         Cusp(narrow, trigonid, front * t(0.88, 1.1), t(0.27, 0.36)),  # protoconid
         Cusp(-narrow - t(0, 0.1), trigonid - stagger, front * t(0.8, 1.1), t(0.22, 0.3)),  # metaconid
-        Cusp(t(-0.36, 0.02), trigonid + reach, front * t(0.4, 0.8), t(0.12, 0.2)),  # paraconid, or a shelf
-        Cusp(wide, talonid, back * t(0.9, 1.15), t(0.27, 0.36)),  # hypoconid
-        Cusp(-wide + t(-0.05, 0.06), talonid - t(-0.05, 0.2), back * t(0.65, 1.1), t(0.18, 0.26)),  # entoconid
-        Cusp(t(-0.3, 0.1), talonid - t(0.2, 0.42), back * t(0.4, 0.85), t(0.1, 0.18)),  # hypoconulid
-        Cusp(t(-0.05, 0.3), trigonid - t(0.25, 0.36), back * t(0.5, 0.8), 0.1),  # where the oblique crest ends
+        Cusp(t(-0.52, 0.06), trigonid + reach, front * t(0.4, 0.9), t(0.1, 0.18)),  # paraconid, or a shelf
+        Cusp(wide, talonid, back * t(0.9, 1.25), t(0.22, 0.36)),  # hypoconid
+        Cusp(-wide + t(-0.05, 0.06), talonid - t(-0.08, 0.22), back * t(0.5, 1.2), t(0.13, 0.24)),  # entoconid
+        Cusp(t(-0.36, 0.1), talonid - t(0.24, 0.42), back * t(0.45, 0.9), t(0.08, 0.16)),  # hypoconulid
+        Cusp(t(-0.1, 0.3), trigonid - t(0.25, 0.36), back * t(0.5, 0.85), 0.1),  # where the oblique crest ends
         Cusp(
             narrow * t(0.4, 0.8), trigonid + reach * t(0.75, 1), front * t(0.42, 0.62), 0.16
         ),  # bend of the front crest
     ]
     crests = [
-        Crest(0, 1, t(0.5, 0.85)),
+        Crest(0, 1, t(0.55, 0.95)),
         Crest(0, 7, t(0.9, 1)),
         Crest(7, 2, t(0.85, 1)),
         Crest(2, 1, t(0.45, 0.95)),
-        Crest(3, 6, t(0.8, 1)),
-        Crest(3, 5, t(0.7, 1)),
+        Crest(3, 6, t(0.85, 1.25)),
+        Crest(3, 5, t(0.75, 1.2)),
         Crest(5, 4, t(0.5, 1)),
-        Crest(4, 1, t(0.3, 0.7)),
+        Crest(4, 1, t(0.3, 0.9)),
     ]
     return cusps, crests
 
@@ -94,7 +94,7 @@ def _outline(cusps: list[Cusp], angles: Floats) -> Floats:
 def _table_heights(t: Traits, crown: Crown, places: Floats, points: Floats) -> Floats:
     """A smooth maximum of the basin's floor, a cone at each of `places` and a roof along each crest."""
     cusps, crests = crown
-    slope, blunt, softness = t(1.15, 2), t(0.04, 0.17), t(0.03, 0.07)
+    slope, blunt, softness = t(1.15, 2.6), t(0.025, 0.14), t(0.02, 0.06)
 
     def fall(offsets: Floats, rounding: float) -> Floats:
         drop = slope * (np.sqrt(np.einsum("vi,vi->v", offsets, offsets) + rounding**2) - rounding)
@@ -132,15 +132,22 @@ def _crown(t: Traits, crown: Crown, typical: list[Cusp], points: Floats) -> Floa
     shelf = max(t(-0.05, 0.075), 0) * smoothstep(cheek, 0.35, 0.8)  # the cingulum
     bulge += shelf * smoothstep(down - t(0.4, 0.65), -0.07, 0.07)
     plan = (plan + bulge[:, None] * outward) * [t(0.78, 1.06), t(0.94, 1.16)]
-    return np.c_[plan[:, 0], heights + down * (neck - heights), plan[:, 1]]
+    return _proportioned(t, plan[:, 0], heights + down * (neck - heights), plan[:, 1])
+
+
+def _proportioned(t: Traits, x: Floats, y: Floats, z: Floats) -> Floats:
+    """From the low crown of a fruit eater to the tall one of an insect eater; tapered, skewed and leaning."""
+    y = np.exp(t(-0.35, 0.42)) * y
+    x = x * np.exp(t(-0.2, 0.12) * z + t(-0.12, 0.1) * y) + t(-0.28, 0.08) * y
+    return np.c_[x, y, z + t(-0.18, 0.18) * x + t(-0.1, 0.18) * y * (1 + z)]
 
 
 def draw_teeth(rng: np.random.Generator, count: int) -> Shapes:
-    plan = _lower_molar if rng.random() < 0.65 else _ring_of_cusps
-    traits = draw_traits(rng, count, min(rng.uniform(0.25, 1.3), 1))
+    plan = _lower_molar if rng.random() < 0.75 else _ring_of_cusps
+    traits = draw_traits(rng, count, min(rng.uniform(0.3, 1.6), 1))
     crowns = [plan(t) for t in traits]
     typical = [Cusp(*values) for values in np.mean([cusps for cusps, _ in crowns[1:]], axis=0)]
     points, faces = disc(RINGS)
     average = averaging(faces)
-    members = [average @ (average @ _crown(t, c, typical, points)) for t, c in zip(traits[1:], crowns[1:], strict=True)]
+    members = [average @ _crown(t, c, typical, points) for t, c in zip(traits[1:], crowns[1:], strict=True)]
     return Shapes(faces, np.mean(members, axis=0), members)
