@@ -13,7 +13,7 @@ from homolog.geometry.grid import build_grid, nearest
 from homolog.geometry.rotations import apply, fit_similarity, turn
 from homolog.geometry.vectors import length
 from homolog.matchers.meshes.agreement import joint_guess
-from homolog.matchers.meshes.coarse import Coarse, Network
+from homolog.matchers.meshes.coarse import Coarse, Network, entropy
 from homolog.matchers.meshes.energy import Symptoms, energy, symptoms
 from homolog.matchers.meshes.fitting import Fit, Guess, Schedule, fit
 from homolog.matchers.meshes.functional import dense_guess
@@ -28,8 +28,8 @@ FROM_PLACEMENT = Schedule(rounds=16, stiffness=(20.0, 0.5), guidance=(0.2, 0.02)
 POLISH = Schedule(rounds=30, stiffness=(1.0, 0.3), guidance=(0.03, 0.01), relief=0.15)
 UNBENT = Schedule(rounds=0, stiffness=(0, 0), guidance=(0, 0))
 
-# For a motion to be the whole map, this much of the source must be in tight contact, and this share of what is near.
-LEAST_CONTACT, TIGHT_SHARE = 0.04, 0.55
+# For a motion to be the whole map, this much of the source must be in tight contact, and the contact this tight.
+LEAST_CONTACT, LEAST_TIGHTNESS = 0.04, 0.52
 EXPLAINED_SHARE = 0.6
 MOST_STRAYS = 0.005  # the share of a shape that may then lie off a closed partner
 PIN_SLACK = 0.01  # in units of √area: an unbent map must meet the pins this closely
@@ -37,6 +37,9 @@ NEAR_RIGID_GAP = 0.06
 PLACEMENT_REACH = 0.12
 GOOD_ENERGY = 0.2  # below this, no second guess is tried
 DIFFERENT_GAP, DIFFERENT_SHARE = 0.12, 0.15  # maps differ if this share of nodes goes this far apart
+# Fits tell front from back less well than a network that is sure, so a map against its word must be better by this.
+DISSENT_COST = 0.025
+SURE_ENTROPY, UNSURE_ENTROPY = 1.5, 2.0
 SUPPRESSION = 12.0
 SECOND_GUESS = "second guess"
 
@@ -72,13 +75,13 @@ class Search:
 
     @property
     def best(self) -> Candidate:
-        return min(self.tried, key=lambda each: each.energy)
+        return min(self.tried, key=self._cost)
 
     @property
     def runner_up(self) -> Candidate | None:
         """The best of those tried that clearly differs from the best. None stands for the second guess."""
         others = [each for each in self.tried if self._differ(self._landings(each), self._landings(self.best))]
-        return min(others, key=lambda each: each.energy, default=None)
+        return min(others, key=self._cost, default=None)
 
     def run(self) -> None:
         self.tried.append(self._fitted("network", self.guesses, FROM_NETWORK))
@@ -109,6 +112,16 @@ class Search:
         taken = -SUPPRESSION * np.exp(-((apart / DIFFERENT_GAP) ** 2))
         guesses = self._dense(self.network.match(taken if prior is None else taken + prior))
         return self._fitted(SECOND_GUESS, guesses, FROM_NETWORK)
+
+    def _cost(self, candidate: Candidate) -> float:
+        own = self.coarse[0]
+        support = np.average(own.support(self.shapes[1], self._landings(candidate)), weights=own.shared + 1e-9)
+        dissent = np.interp(self._entropy, [SURE_ENTROPY, UNSURE_ENTROPY], [DISSENT_COST, 0])
+        return candidate.energy + float(dissent * (1 - support))
+
+    @cached_property
+    def _entropy(self) -> float:
+        return entropy(self.coarse)
 
     def _try_motions(self) -> None:
         """Captures of one unbent object: at the scale that the network found and, for scans, in the files' units."""
@@ -176,7 +189,7 @@ class Search:
 
 
 def _is_unbent(contact: Contact) -> bool:
-    return bool(contact.tight > LEAST_CONTACT and contact.tightness > TIGHT_SHARE)
+    return bool(contact.tight > LEAST_CONTACT and contact.tightness > LEAST_TIGHTNESS)
 
 
 def _placed(guide: Guess, moving: Prepared, fixed: Prepared, matrix: Floats) -> Guess:

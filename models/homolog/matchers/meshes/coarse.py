@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy.special import entr
 
-from homolog.arrays import Floats
+from homolog.arrays import Floats, Ints
 from homolog.matchers.meshes.features import describe
 from homolog.matchers.meshes.network import BendingGraphs
 from homolog.matchers.meshes.nodes import network_input
@@ -16,12 +17,24 @@ from homolog.matchers.meshes.prepared import MIRROR, Prepared
 from homolog.matchers.meshes.sides import Both
 from homolog.weights import load_weights
 
+SUPPORT_RADIUS = 0.1  # geodesic, in units of √area
+
 
 class Coarse(NamedTuple):
     """One direction."""
 
     match: Floats  # (K, K) rows are distributions over the other shape's nodes
     shared: Floats  # (K,) the chance that a node has a partner
+
+    def support(self, fixed: Prepared, landings: Ints) -> Floats:
+        """(K,) the chance that each node belongs near where it has landed on the other shape's proxy."""
+        return (self.match * (fixed.nodes.distances[landings] < SUPPORT_RADIUS)).sum(1)
+
+
+def entropy(coarse: Both[Coarse]) -> float:
+    """How unsure the network is of a node's partner, on average, in nats."""
+    entropies = [entr(each.match).sum(1) for each in coarse]
+    return float(np.average(entropies, weights=np.add([each.shared for each in coarse], 1e-9)))
 
 
 @cache

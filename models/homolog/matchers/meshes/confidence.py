@@ -21,8 +21,7 @@ WEIGHTS = np.array([-0.37, 1.35, -0.42, -0.95, 2.43, -16.64, -0.51, 5.79])
 def evidence(moving: Prepared, fixed: Prepared, candidate: Candidate, side: int, coarse: Coarse) -> Floats:
     """(N, F) for each proxy point: its symptoms, the network's support, the same for the whole map, and a 1."""
     proxy, fit = moving.surface.proxy, candidate.fits[side]
-    is_near = fixed.nodes.distances[fit.partner_of(moving.nodes.seeds)] < RIGHT_WITHIN
-    support = (coarse.match * is_near).sum(1)[moving.nodes.cell]
+    support = coarse.support(fixed, fit.partner_of(moving.nodes.seeds))[moving.nodes.cell]
     local = np.column_stack([np.log(0.1 + candidate.signs[side].values / HALF_COSTS), np.log(0.02 + support)])
     whole = [
         candidate.energy,

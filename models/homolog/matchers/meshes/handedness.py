@@ -7,10 +7,9 @@ its left and right. So these tests use only the network and distances along the 
 from __future__ import annotations
 
 import numpy as np
-from scipy.special import entr
 
 from homolog.matchers.meshes.candidates import Search
-from homolog.matchers.meshes.coarse import Coarse, Network
+from homolog.matchers.meshes.coarse import Coarse, Network, entropy
 from homolog.matchers.meshes.prepared import Prepared
 from homolog.matchers.meshes.sides import Both
 
@@ -28,12 +27,6 @@ def seem_opposite(search: Search) -> bool:
         distortion((shape, shape), Network((shape, shape), device, mirror=True).match()) > SYMMETRIC_DISTORTION
         for shape in shapes
     )
-
-
-def entropy(coarse: Both[Coarse]) -> float:
-    """How unsure the network is of a node's partner, on average."""
-    entropies = [entr(each.match).sum(1) for each in coarse]
-    return float(np.average(entropies, weights=np.add([each.shared for each in coarse], 1e-9)))
 
 
 def distortion(shapes: Both[Prepared], coarse: Both[Coarse]) -> float:

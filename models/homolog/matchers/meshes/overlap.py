@@ -32,7 +32,7 @@ TRIED_MOTIONS = (12, 60)  # after a vote of nodes, and after a local one
 SAME_TURN = np.radians(32)
 AGREEMENT_GAP, AGREEMENT_SLOPE = 0.02, 0.1  # in units of √area, and for each unit between two voters
 PROBES, CONTACT_PROBES = 600, 2500
-NEAR_GAP = 0.012
+NEAR_GAP, AROUND_GAP = 0.012, 0.03
 TIGHT_GAP = 0.0012  # in units of √area: surfaces this close are the same surface
 
 
@@ -40,7 +40,8 @@ class Contact(NamedTuple):
     matrix: Floats  # (4, 4)
     near: float  # the share of the moving shape that it brings near the other
     tight: float  # and the share that it brings into tight contact
-    tightness: float  # the share of what is near that is tight, away from the rim, where normals are poor
+    # A true overlap stays tight up to the rim, while surfaces that touch by chance drift apart.
+    tightness: float  # the share that is tight, of what lies around the other shape and not past its rim
 
 
 def voted_motions(source: Prepared, target: Prepared, grid: Grid, is_local: bool) -> list[Contact]:
@@ -104,8 +105,9 @@ def settled_contact(source: Prepared, target: Prepared, grid: Grid, matrix: Floa
     """The grid holds the target's fine sampling. More probes judge the motion than found it, so it can't fit them."""
     matrix = settle(source.fine.sampling, grid, matrix, free_scale)
     own, near = _probes(source.fine.sampling, CONTACT_PROBES)
-    _, _, heights, near, is_near = _pair_up(own, grid, matrix, near, NEAR_GAP)
-    touch, is_inside = np.exp(-0.5 * (heights / TIGHT_GAP) ** 2), is_near & ~target.fine.sampling.boundary[near]
+    points, _, heights, near, is_around = _pair_up(own, grid, matrix, near, AROUND_GAP)
+    is_near = is_around & (length(grid.points[near] - points) < NEAR_GAP)
+    touch, is_inside = np.exp(-0.5 * (heights / TIGHT_GAP) ** 2), is_around & ~target.fine.sampling.boundary[near]
     return Contact(matrix, is_near.mean(), (is_near * touch).mean(), touch[is_inside].sum() / max(1, is_inside.sum()))
 
 
