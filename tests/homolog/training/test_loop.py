@@ -4,8 +4,9 @@ import numpy as np
 import torch
 from torch import nn
 
-from homolog.training.loop import Recipe, Run, train
+from homolog.training.loop import Run, train
 from homolog.training.muon import orthogonalise
+from homolog.training.steps import Recipe
 from homolog.weights import load_weights
 
 

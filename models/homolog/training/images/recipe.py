@@ -13,8 +13,8 @@ from homolog.errors import InputError
 from homolog.matchers.images.graph import View, root_sift, squared, take
 from homolog.matchers.images.network import SeededGraphNetwork
 from homolog.training.images.pairs import PairGenerator
-from homolog.training.loop import Figures, Recipe
 from homolog.training.pool import Batch
+from homolog.training.steps import Figures, Recipe
 
 PHOTO_SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp"}
 KEPT_KEYPOINTS = 1536

@@ -9,8 +9,8 @@ from torch.nn.functional import binary_cross_entropy_with_logits, normalize
 from homolog.matchers.meshes.features import describe, fade
 from homolog.matchers.meshes.layers import other
 from homolog.matchers.meshes.network import BendingGraphs
-from homolog.training.loop import Figures
 from homolog.training.pool import Batch
+from homolog.training.steps import Figures
 
 NORMAL_LENGTH = 0.015  # keeps the two sides of a thin part apart in the rest pose
 TARGET_WIDTH = 0.62  # of the soft targets, in node spacings

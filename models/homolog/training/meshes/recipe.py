@@ -6,10 +6,10 @@ from functools import partial
 from pathlib import Path
 
 from homolog.matchers.meshes.network import BendingGraphs, Part
-from homolog.training.loop import Recipe
 from homolog.training.meshes.losses import pair_loss, pick_pairs
 from homolog.training.meshes.samples import draw_sample
 from homolog.training.meshes.shapes.assets import bake_assets
+from homolog.training.steps import Recipe
 
 
 def recipe(folder: Path, rigs: Path | None = None, without: Part | None = None) -> Recipe:
@@ -18,6 +18,10 @@ def recipe(folder: Path, rigs: Path | None = None, without: Part | None = None) 
     if not templates.exists():
         folder.mkdir(parents=True, exist_ok=True)
         bake_assets(templates, rigs)
+    return recipe_for(templates, without)
+
+
+def recipe_for(templates: Path | None, without: Part | None) -> Recipe:
     network = BendingGraphs(without)
     return Recipe(
         name="meshes",

@@ -10,9 +10,9 @@ import torch
 
 from homolog.matchers.points.graph import FEWEST_ROWS
 from homolog.matchers.points.network import PointNetwork, weights_name
-from homolog.training.loop import Figures, Recipe
 from homolog.training.points.pairs import PADDED_POINTS, random_pair
 from homolog.training.pool import Batch, Sample
+from homolog.training.steps import Figures, Recipe
 
 TRAINING_ROUNDS = 4
 NO_PARTNER = -1
