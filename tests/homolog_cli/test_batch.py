@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 import homolog
 from homolog.io.landmarks import Landmarks
@@ -62,6 +63,21 @@ def test_a_batch_survives_a_failure_and_an_interruption_and_keeps_corrections(ca
     assert sorted(path.name for path in Path("out/shapes").iterdir()) == ["a.obj", "c.obj"]
     for name, specimen in specimens.items():
         assert_landmarked(name, specimen)
+
+
+def test_targets_matched_side_by_side_get_the_files_that_they_get_in_turn():
+    for seed in 1, 2, 3:
+        save_specimen(Path(f"scans/{seed}.ply"), seed)
+    Path("scans/2-broken.ply").write_text("ply\n")
+    before = torch.get_num_threads()
+    try:
+        for threads in 2, 1:
+            torch.set_num_threads(threads)
+            homolog.match_batch("scans/template.obj", "scans", f"on-{threads}", "scans/template.mrk.json")
+    finally:
+        torch.set_num_threads(before)
+    for name in "landmarks.tps", "quality.csv":
+        assert Path("on-2", name).read_text() == Path("on-1", name).read_text()
 
 
 def test_specimens_with_one_file_name_are_named_by_their_folders():

@@ -6,6 +6,8 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +18,7 @@ from homolog.io.files import AnyPath, check_version, load_file, read_json, save_
 from homolog.io.landmarks import Landmarks, load_landmarks
 from homolog.io.reading import SUFFIXES, read_mesh
 from homolog.limits import MAX_BATCH_TARGETS, check_limit
+from homolog.nn.lanes import in_lanes
 from homolog.options import changed_options, check_options_apply, make_options
 from homolog.pipeline import match
 from homolog.progress import Progress, ignore_progress
@@ -25,6 +28,7 @@ from homolog.workflows.landmarks import anchor_landmarks
 
 RECORD = "batch.json"
 FORMAT_VERSION = 1
+LARGEST_SIDE_BY_SIDE = 20_000_000  # bytes; larger files are matched one at a time, to spare memory
 _SHAPE_SUFFIXES = (*SUFFIXES["meshes"], ".pcd", ".xyz")  # in a folder, tables are more likely landmarks than clouds
 
 
@@ -88,6 +92,21 @@ def _result(template: Mesh, target: Path, saved: Path, options: dict[str, Any]) 
     return result, False
 
 
+def _attempt(template: Mesh, target: Path, saved: Path, options: dict[str, Any]) -> tuple[Specimen, MeshResult | None]:
+    try:
+        result, resumed = _result(template, target, saved, options)
+    except (OptionError, WeightsError, OSError):
+        raise  # every other target would fail in the same way
+    except Exception as failure:
+        error = str(failure) if isinstance(failure, HomologError) else f"{target.name} failed: {failure!r}"
+        return Specimen(target, None, error, False), None
+    return Specimen(target, result.quality, "", resumed), result
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if os.path.isfile(path) else 0  # noqa: PTH113 - Path.is_file raises if access is denied
+
+
 def match_batch(
     template: AnyPath,
     targets: AnyPath | Iterable[AnyPath],
@@ -110,24 +129,23 @@ def match_batch(
         landmarks = landmarks if isinstance(landmarks, Landmarks) else load_landmarks(landmarks)
         anchor_landmarks(mesh, landmarks)
     _claim(folder, mesh, {name: value for name, value in changed_options(checked).items() if name != "device"})
+    names, taken, options = _specimen_names(paths), set[str](), options | {"kind": "meshes"}
+    jobs = [
+        partial(_attempt, mesh, path, folder / "results" / f"{unique_stem(name, taken)}.npz", options)
+        for path, name in zip(paths, names, strict=True)
+    ]
     specimens: list[Specimen] = []
 
     def outcomes() -> Iterator[Outcome]:
-        taken: set[str] = set()
-        for number, (path, name) in enumerate(zip(paths, _specimen_names(paths), strict=True)):
-            progress(name, number / len(paths))
-            saved = folder / "results" / f"{unique_stem(name, taken)}.npz"
-            result, resumed, error = None, False, ""
-            try:
-                result, resumed = _result(mesh, path, saved, options | {"kind": "meshes"})
-            except (OptionError, WeightsError, OSError):
-                raise  # every other target would fail in the same way
-            except Exception as failure:
-                error = str(failure) if isinstance(failure, HomologError) else f"{path.name} failed: {failure!r}"
-            specimens.append(Specimen(path, None if result is None else result.quality, error, resumed))
-            yield Outcome(name, result, error)
+        for number, name in enumerate(names):
+            progress(name, number / len(names))
+            specimen, result = next(attempts)
+            specimens.append(specimen)
+            yield Outcome(name, result, specimen.error)
 
-    for name, data in bundle_files(landmarks, outcomes()):
-        save_file(folder / name, data)
+    is_light = len(paths) > 1 and all(_size(path) < LARGEST_SIDE_BY_SIDE for path in (Path(template), *paths))
+    with closing(in_lanes(jobs) if is_light else (job() for job in jobs)) as attempts:
+        for name, data in bundle_files(landmarks, outcomes()):
+            save_file(folder / name, data)
     progress("done", 1.0)
     return specimens

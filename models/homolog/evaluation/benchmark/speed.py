@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+import homolog
 from homolog import evaluation
 from homolog.evaluation.benchmark import generated
 from homolog.evaluation.benchmark.problems import Answer, Problem
@@ -23,11 +24,10 @@ from homolog.io.files import File
 from homolog.options import Kind
 from homolog.pipeline import match, warm_up
 from homolog.results import Result
-from homolog.workflows.batch import match_batch
 
 USUAL_VERTICES = 5000
 SCORED_VERTICES = (5000, 50_000)
-BATCH_TARGETS = 4
+BATCH_TARGETS = 10
 PINS = 5
 WARM, COMMAND, MEMORY = "Python, warm (s)", "command (s)", "command's peak memory (MB)"
 _SEEDS = count()  # no two timed pairs may be the same, or the second would reuse the first's prepared shapes
@@ -102,10 +102,10 @@ def _fresh_pair(folder: Path) -> list[Path]:
 
 
 def _further_target(folder: Path, run_batch: Callable[[Path, list[Path], Path], object]) -> float:
-    """The time from one saved result of a batch to the next."""
+    """The mean time between a batch's saved results, after the first two, which may be matched side by side."""
     template = _fresh_pair(folder)[0]
     run_batch(template, [_fresh_pair(folder)[1] for _ in range(BATCH_TARGETS)], out := template.with_suffix(""))
-    return float(np.median(np.diff(sorted(path.stat().st_mtime for path in out.rglob("*.npz")))))
+    return float(np.diff(sorted(path.stat().st_mtime for path in out.rglob("*.npz"))[1:]).mean())
 
 
 def reuse(folder: Path, repeats: int) -> Iterator[Row]:
@@ -126,7 +126,7 @@ def reuse(folder: Path, repeats: int) -> Iterator[Row]:
         "a fresh pair, in Python": median(fresh),
         f"the same pair with {PINS} pins near its map, in Python": median(nudged),
         f"the same pair with {PINS} pins that no smooth map can meet, in Python": median(overturned),
-        "each further target of `match_batch`": _further_target(folder, match_batch),
+        "each further target of `match_batch`": _further_target(folder, homolog.match_batch),
         "each further target of `homolog batch`": _further_target(
             folder, lambda template, targets, out: command_cost("batch", template, *targets, "-o", out)
         ),

@@ -82,12 +82,13 @@ def prepare(mesh: Mesh, mirror: bool = False) -> Prepared:
         digest.update(np.ascontiguousarray(array).ravel().data)
     key = digest.digest()
     with _lock:
-        prepared = _kept.pop(key, None)
+        prepared = _kept.get(key)
     if prepared is None:
         shape = replace(mesh, points=mesh.points * MIRROR, faces=mesh.faces[:, ::-1]) if mirror else mesh
         prepared = _prepare(build_surface(shape), mesh.faces, mirror)
     with _lock:
         _kept[key] = prepared
+        _kept.move_to_end(key)
         while len(_kept) > KEPT_SHAPES or sum(len(each.surface.points) for each in _kept.values()) > KEPT_VERTICES:
             _kept.popitem(last=False)
     return prepared
