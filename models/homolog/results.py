@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 import numpy as np
 
 from homolog.arrays import Floats, Ints
 from homolog.inputs import Keypoints, Mesh, PointSet
 from homolog.options import Kind, Options
+from homolog.two_views import Model
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -94,6 +95,6 @@ class ImageResult(Result):
     kind = "images"
     source: Keypoints
     target: Keypoints
-    model: Literal["homography", "fundamental"] | None  # None when nothing was verified
+    model: Model | None  # None when nothing was verified
     matrix: Floats | None  # (3, 3): target ~ H source, or targetᵀ F source = 0
     residual: Floats  # (N,) pixels from the model; NaN if unmatched

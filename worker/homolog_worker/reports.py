@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Literal
-
 from pydantic import Field
 
 from homolog.evaluation import ScoreSummary
 from homolog.options import Kind
+from homolog.two_views import Model
 from homolog_worker.protocol import Message
 
 
@@ -22,7 +21,7 @@ class MatchSummary(Message):
     dimensions: int
     candidate: str | None = None
     runner_up: str | None = None
-    model: Literal["homography", "fundamental"] | None = None
+    model: Model | None = None
     matrix: list[list[float]] | None = None
     source_size: tuple[int, int] | None = None
     target_size: tuple[int, int] | None = None

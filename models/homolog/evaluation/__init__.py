@@ -1,12 +1,11 @@
 """Error maps, with and without ground truth. Nothing here loads torch."""
 
-from homolog.evaluation.exports import SCORE_FORMATS, export_score
+from homolog.evaluation.exports import export_score
 from homolog.evaluation.measures import measure, measures_for, score
 from homolog.evaluation.reading import TRUTH_FORMATS, read_truth
 from homolog.evaluation.scores import Score, ScoreSummary
 
 __all__ = [
-    "SCORE_FORMATS",
     "TRUTH_FORMATS",
     "Score",
     "ScoreSummary",

@@ -6,9 +6,9 @@ import numpy as np
 
 from homolog.errors import InputError
 from homolog.evaluation.saved import read_saved
-from homolog.evaluation.truth import Geometry
 from homolog.inputs import Keypoints
 from homolog.io.files import File
+from homolog.two_views import Geometry
 
 ARRAY_NAMES = {"homography": ("H", "matrix"), "fundamental": ("F", "matrix"), "auto": ("H", "F", "matrix")}
 # Ratios of the least singular value to the largest, with each image's longer side as the unit.

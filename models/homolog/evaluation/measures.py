@@ -7,10 +7,11 @@ import numpy as np
 from homolog.arrays import Floats, Ints
 from homolog.errors import OptionError
 from homolog.evaluation.scores import Score
-from homolog.evaluation.truth import Geometry, Pairs
-from homolog.geometry.vectors import TINY, dot, length
+from homolog.evaluation.truth import Pairs
+from homolog.geometry.vectors import TINY, length
 from homolog.inputs import Mesh
 from homolog.results import ImageResult, MeshResult, Result
+from homolog.two_views import Geometry
 
 MISS = 50.0  # percent of √area or of the diagonal: the error of an unmatched element, about that of a random guess
 STRETCH_NEIGHBOURS = 6  # for inputs without faces
@@ -20,6 +21,8 @@ MEASURES = ("round-trip", "stretch")
 
 def score(result: Result, truth: Pairs | Geometry) -> Score:
     """The error of a result against what `read_truth` returned for it."""
+    if not isinstance(truth, Pairs | Geometry):
+        raise OptionError("Read the ground truth first: score(result, read_truth(result, ...)).")
     return _score_pairs(result, truth) if isinstance(truth, Pairs) else _score_geometry(result, truth)
 
 
@@ -63,15 +66,6 @@ def in_3d(points: Floats) -> Floats:
     return np.pad(points, [(0, 0), (0, 3 - points.shape[1])])
 
 
-def homogeneous(points: Floats) -> Floats:
-    return np.column_stack([points, np.ones(len(points))])
-
-
-def warp(homography: Floats, points: Floats) -> Floats:
-    mapped = homogeneous(points) @ homography.T
-    return mapped[:, :2] / np.where(np.abs(mapped[:, 2:]) < TINY, TINY, mapped[:, 2:])
-
-
 def _score_pairs(result: Result, truth: Pairs) -> Score:
     partnered = truth.with_partners()
     elements, expected = partnered.source, partnered.target
@@ -105,26 +99,21 @@ def _score_pairs(result: Result, truth: Pairs) -> Score:
     )
 
 
-def _transfer_errors(homography: Floats, source: Floats, target: Floats, /) -> Floats:
-    return length(warp(homography, source) - target)
-
-
-def _epipolar_errors(fundamental: Floats, source: Floats, target: Floats, /) -> Floats:
-    in_target, in_source = homogeneous(source) @ fundamental.T, homogeneous(target) @ fundamental
-    steepness = 1 / (length(in_target[:, :2]) + TINY) + 1 / (length(in_source[:, :2]) + TINY)
-    return np.abs(dot(in_target, homogeneous(target))) * steepness / 2
+def _pixel_errors(truth: Geometry, source: Floats, target: Floats) -> Floats:
+    errors = truth.residuals(source, target)
+    return errors if truth.model == "homography" else (errors + truth.reversed().residuals(target, source)) / 2
 
 
 def _score_geometry(result: Result, truth: Geometry) -> Score:
     if truth.model == "homography":
-        name, errors_of = "transfer error", _transfer_errors
+        name = "transfer error"
         description = "The distance in the target from each match to where the true homography puts its keypoint."
     else:
-        name, errors_of = "epipolar error", _epipolar_errors
+        name = "epipolar error"
         description = "The distance from each keypoint to its partner's true epipolar line, averaged over both images."
     matched = np.flatnonzero(result.index >= 0)
     source, target = result.source_points[matched].astype(float), result.matched_points[matched].astype(float)
-    errors, backwards = errors_of(truth.matrix, source, target), errors_of(truth.matrix, target, source)
+    errors, backwards = _pixel_errors(truth, source, target), _pixel_errors(truth, target, source)
     is_backwards = len(matched) and np.median(backwards) < BACKWARDS_GAIN * np.median(errors)
     notes = ("The matches fit this matrix far better from the target to the source. Check its direction.",)
     return Score(

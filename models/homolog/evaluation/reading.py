@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import replace
+from os import PathLike
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from homolog.arrays import Array
 from homolog.errors import InputError, OptionError
 from homolog.evaluation import indices
 from homolog.evaluation.indices import Shape
 from homolog.evaluation.matrices import read_geometry
 from homolog.evaluation.measures import charge_misses, distance_errors, in_3d
-from homolog.evaluation.truth import Geometry, Pairs
+from homolog.evaluation.truth import Pairs
 from homolog.inputs import Keypoints, Mesh, PointSet
 from homolog.io.files import AnyPath, File, load_file, safe_stem, suffix_of
 from homolog.io.landmarks import LANDMARK_SUFFIXES, Landmarks, read_landmarks
@@ -21,7 +22,10 @@ from homolog.io.npy import write_npy
 from homolog.io.reading import SUFFIXES, as_mesh
 from homolog.io.tables import read_table
 from homolog.results import Result
+from homolog.two_views import Geometry
 from homolog.workflows.pins import pins_from_landmarks
+
+Given = AnyPath | tuple[str, bytes] | ArrayLike
 
 TRUTH_FORMATS = {
     "auto": "Found from the files.",
@@ -41,14 +45,14 @@ _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".json")
 OTHER_BASE_GAIN = 0.7  # the map only raises the doubt: to choose the reading by it would flatter the score
 
 
-def read_truth(
-    result: Result, *files: AnyPath | tuple[str, bytes] | Array, format: str = "auto", index_base: int | None = None
-) -> Pairs | Geometry:
-    """Each file is a path, a name with its bytes, or an array. Of two, the source's comes first."""
+def read_truth(result: Result, *files: Given, format: str = "auto", index_base: int | None = None) -> Pairs | Geometry:
+    """Each file is a path, a name with its bytes, or an array or list. Of two, the source's comes first."""
     if format not in TRUTH_FORMATS:
         raise OptionError(f"{format!r} is not a kind of ground truth. Use one of: {', '.join(TRUTH_FORMATS)}.")
     if index_base not in (None, 0, 1):
         raise OptionError("The index base must be 0 or 1.")
+    if result.kind == "images" and (format not in ("auto", *_FOR_IMAGES) or len(files) != 1):
+        raise OptionError("Ground truth for images is one file, with a homography or a fundamental matrix.")
     if len(files) not in _FILE_COUNTS.get(format, (1,)):
         expected = "Give one or two files, or the format same-order." if format == "auto" else TRUTH_FORMATS[format]
         raise OptionError(f"Ground truth of the format {format} cannot have {len(files)} files. {expected}")
@@ -59,8 +63,6 @@ def read_truth(
     source, target = result.source, result.target
     if isinstance(source, Keypoints) or isinstance(target, Keypoints):
         assert isinstance(source, Keypoints) and isinstance(target, Keypoints)
-        if format not in ("auto", *_FOR_IMAGES) or len(given) != 1:
-            raise OptionError("Ground truth for images is one file, with a homography or a fundamental matrix.")
         return read_geometry(source, target, given[0], format)
     if format in _FOR_IMAGES:
         raise OptionError(f"A {format} matrix is ground truth for images, and these are {result.kind}.")
@@ -90,10 +92,16 @@ def _gap(result: Result, pairs: Pairs) -> float:
     return float(charge_misses(errors).mean()) if len(errors) else np.inf
 
 
-def _as_file(item: AnyPath | tuple[str, bytes] | Array) -> File:
-    if isinstance(item, np.ndarray):
-        return File("array.npy", write_npy(item))
-    return File(*item) if isinstance(item, tuple) else load_file(item)
+def _as_file(item: Given) -> File:
+    match item:
+        case str() | PathLike():
+            return load_file(item)
+        case (str(name), bytes() as data):
+            return File(name, data)
+    try:
+        return File("array.npy", write_npy(np.asarray(item, float)))
+    except (TypeError, ValueError) as error:
+        raise InputError("Ground truth must be a path, or an array of numbers with rows of one length.") from error
 
 
 def _same_order(source: Shape, target: Shape) -> Pairs:

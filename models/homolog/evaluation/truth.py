@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
-from homolog.arrays import Floats, Ints
+from homolog.arrays import Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,11 +24,3 @@ class Pairs:
 
     def with_partners(self) -> Pairs:
         return Pairs(self.source[self.target >= 0], self.target[self.target >= 0], self.notes)
-
-
-@dataclass(frozen=True, eq=False)
-class Geometry:
-    """How two images relate: target ~ H source, or targetᵀ F source = 0."""
-
-    model: Literal["homography", "fundamental"]
-    matrix: Floats

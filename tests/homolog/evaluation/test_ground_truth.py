@@ -166,6 +166,18 @@ def test_a_wrong_file_gets_a_message_with_the_cause(files, format, message):
         read_truth(RESULT, *files, format=format)
 
 
+@pytest.mark.parametrize("given", [TRUE, TRUE.tolist(), tuple(TRUE), list(enumerate(TRUE))])
+def test_an_array_or_a_list_is_ground_truth(given):
+    assert read_truth(UNMATCHED, given).target.tolist() == TRUE.tolist()
+
+
+def test_what_is_not_ground_truth_is_explained():
+    with pytest.raises(InputError, match="rows of one length"):
+        read_truth(RESULT, [[0, 1], [2]])
+    with pytest.raises(OptionError, match="read_truth"):
+        evaluation.score(RESULT, "truth.txt")
+
+
 def test_scrambled_ground_truth_is_doubted():
     assert "far apart" in read_truth(RESULT, format="same-order").notes[-1]
 
@@ -198,8 +210,9 @@ def test_a_fundamental_matrix_is_never_taken_for_a_homography(seed):
 
 
 def test_images_take_only_a_matrix():
-    with pytest.raises(OptionError, match="one file"):
-        read_truth(PHOTOS, format="same-order")
+    for format in ("auto", "same-order"):
+        with pytest.raises(OptionError, match="for images is one file"):
+            read_truth(PHOTOS, format=format)
     with pytest.raises(InputError, match="3×3"):
         read_truth(PHOTOS, np.eye(4))
 

@@ -9,9 +9,10 @@ import numpy as np
 
 from homolog.arrays import Floats, Ints
 from homolog.evaluation.benchmark.problems import Marks
-from homolog.evaluation.measures import charge_misses, diagonal, distance_errors, geodesic_errors, warp
+from homolog.evaluation.measures import charge_misses, diagonal, distance_errors, geodesic_errors
 from homolog.geometry.vectors import length, unit
 from homolog.inputs import Mesh, PointSet
+from homolog.two_views import warp
 
 CLOSE_ENOUGH = 2.0  # percent of the diagonal
 AUC_LIMIT = 10.0  # degrees for a pose, pixels for a homography

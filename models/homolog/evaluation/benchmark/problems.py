@@ -10,11 +10,11 @@ import numpy as np
 
 from homolog.arrays import Array, Floats, Ints
 from homolog.evaluation.benchmark.scrambling import scramble, turn_photo
-from homolog.evaluation.measures import warp
 from homolog.evaluation.truth import Pairs
 from homolog.inputs import Mesh, PointSet
 from homolog.io.files import File
 from homolog.results import Result
+from homolog.two_views import warp
 
 SCALE_DECADES = (-1, 2)
 MARKED_ELEMENTS = 1000  # of each pair, so that large meshes neither take longer to mark nor outweigh small ones

@@ -7,12 +7,12 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor
 
 from homolog.arrays import Floats, Ints
+from homolog.kernels import kernel
 
 BLOCK_ROWS = 256
 RUN_COLUMNS = 32  # tested together for anything worth keeping
@@ -25,7 +25,7 @@ class Ranking(NamedTuple):
     partners: Tensor
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _rank_rows(block: Floats, products: Floats, index: Ints) -> None:
     for row in range(len(block)):
         kept, columns = products[row], index[row]
@@ -42,7 +42,7 @@ def _rank_rows(block: Floats, products: Floats, index: Ints) -> None:
                     kept[rank], columns[rank] = run[at], start + at
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _rank_columns(block: Floats, first_row: int, highest: Floats, second: Floats, winner: Ints) -> None:
     for row in range(len(block)):
         values = block[row]

@@ -9,10 +9,12 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from homolog.arrays import Bools, Floats
-from homolog.matchers.images.geometry import TRANSFER_PIXELS, Geometry
 from homolog.matchers.images.matches import MatchList
 from homolog.matchers.images.photo import Photo
+from homolog.two_views import Geometry
 
+EPIPOLAR_PIXELS = 1.5
+TRANSFER_PIXELS = 3.0
 FIT_PIXELS = 0.75
 ATTEMPTS = 4
 MOST_FITTED = 600
@@ -32,6 +34,16 @@ class Verified(NamedTuple):
     geometry: Geometry
     matches: MatchList  # those that fit it
     support: float  # their votes, times their share of all votes
+
+
+def _errors(geometry: Geometry, points: Floats, landings: Floats) -> Floats:
+    """Residuals in whichever image shows them smaller, so that a close-up is not held to a finer standard."""
+    return np.minimum(geometry.residuals(points, landings), geometry.reversed().residuals(landings, points))
+
+
+def _fits(geometry: Geometry, points: Floats, landings: Floats) -> Bools:
+    allowed = TRANSFER_PIXELS if geometry.model == "homography" else EPIPOLAR_PIXELS
+    return _errors(geometry, points, landings) < allowed
 
 
 def _crowd(points: Floats, size: tuple[int, int]) -> Floats:
@@ -66,7 +78,7 @@ def _epipolar(points: Floats, landings: Floats, votes: Floats) -> Geometry | Non
             continue
         if matrix is not None:
             found = Geometry("fundamental", matrix.astype(float))
-            score = np.nansum(votes / (1 + (found.errors(points, landings) / 0.5) ** 2))
+            score = np.sum(votes / (1 + (_errors(found, points, landings) / 0.5) ** 2))
             if score > most:
                 best, most = found, score
     return best
@@ -75,11 +87,11 @@ def _epipolar(points: Floats, landings: Floats, votes: Floats) -> Geometry | Non
 def _fit(points: Floats, landings: Floats, votes: Floats) -> Geometry | None:
     matrix, _ = cv2.findHomography(points, landings, cv2.USAC_MAGSAC, TRANSFER_PIXELS, maxIters=500)
     plane = None if matrix is None else Geometry("homography", matrix.astype(float))
-    on_plane = votes @ (plane.errors(points, landings) < 2 * TRANSFER_PIXELS) if plane else 0.0
+    on_plane = votes @ (_errors(plane, points, landings) < 2 * TRANSFER_PIXELS) if plane else 0.0
     if on_plane >= PLANAR_SHARE * votes.sum():
         return plane
     epipolar = _epipolar(points, landings, votes)
-    return epipolar if epipolar and on_plane < PLANAR_SHARE * (votes @ epipolar.fits(points, landings)) else plane
+    return epipolar if epipolar and on_plane < PLANAR_SHARE * (votes @ _fits(epipolar, points, landings)) else plane
 
 
 def verify(matches: MatchList, source: Photo, target: Photo) -> Verified | None:
@@ -94,7 +106,7 @@ def verify(matches: MatchList, source: Photo, target: Photo) -> Verified | None:
     geometry = _fit(points, landings, votes)
     if geometry is None:
         return None
-    fits = geometry.fits(points, landings)
+    fits = _fits(geometry, points, landings)
     telling = fits & ~_overlaid(points, landings, source)
     share = votes @ telling / votes.sum()
     support = float(share * (votes @ telling))

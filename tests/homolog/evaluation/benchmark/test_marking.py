@@ -10,10 +10,10 @@ from scipy.spatial.transform import Rotation
 from homolog.evaluation.benchmark import generated, metrics, peers
 from homolog.evaluation.benchmark.problems import Answer, ShapeProblem
 from homolog.evaluation.benchmark.scrambling import saved_in, turn_photo
-from homolog.evaluation.measures import warp
 from homolog.evaluation.truth import Pairs
 from homolog.inputs import Mesh, PointSet
 from homolog.io.reading import read_input
+from homolog.two_views import warp
 from tests.homolog.evaluation.known import sheet
 
 CAMERA = np.array([[900.0, 0, 500], [0, 900, 400], [0, 0, 1]])

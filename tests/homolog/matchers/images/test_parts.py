@@ -6,11 +6,11 @@ import torch
 
 from homolog.matchers.images import graph
 from homolog.matchers.images.candidates import sparse_sinkhorn
-from homolog.matchers.images.geometry import Geometry
 from homolog.matchers.images.matches import propose
 from homolog.matchers.images.patches import Pyramid, align_patches
 from homolog.matchers.images.photo import Photo
 from homolog.matchers.images.search import best, best_both_ways
+from homolog.two_views import Geometry
 from tests.homolog.matchers.images.photos import own_keypoints, seen, slant, texture, warp
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"))]
