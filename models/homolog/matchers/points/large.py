@@ -44,16 +44,16 @@ def _draw(rows: Ints, count: int) -> Ints:
     return np.random.default_rng(0).choice(rows, min(count, len(rows)), replace=False)
 
 
-def _samples(places: Places, tree: KDTree) -> Iterator[Floats]:
+def _samples(places: Places, tree: KDTree) -> Iterator[Ints]:
     """First the most isolated points, which two copies share even if they have no shape; then an even cover."""
-    core = places.points[places.is_core]
-    room = tree.query(core, min(ROOM_NEIGHBOURS + 1, tree.n))[0].sum(1)
-    isolated = np.argsort(-room)
+    core = np.flatnonzero(places.is_core)
+    room = tree.query(places.points[core], min(ROOM_NEIGHBOURS + 1, tree.n))[0].sum(1)
+    isolated = core[np.argsort(-room)]
     for count in ISOLATED_POINTS:
-        yield core[isolated[:count]]
+        yield isolated[:count]
     if len(core) > SAMPLE_POINTS:
-        core = core[_draw(np.flatnonzero(room <= SPARSE_ROOM * np.quantile(room, 0.25)), COVERED_POINTS)]
-    yield core[farthest_points(core, SAMPLE_POINTS)]
+        core = _draw(core[room <= SPARSE_ROOM * np.quantile(room, 0.25)], COVERED_POINTS)
+    yield core[farthest_points(places.points[core], SAMPLE_POINTS)]
 
 
 def _poses(source: Floats, target: Floats, device: torch.device) -> list[tuple[Floats, Floats, float]]:
@@ -106,9 +106,13 @@ class _AnchorSearch:
         if tree.n <= TRACED_POINTS:
             seeds = traced_patches(self.source.points, refiner.source[:PATCHES], tree)
             yield refiner.settle(*refiner.grow(seeds[:GROWN_PATCHES, self.anchors]))
-        for samples in zip(_samples(self.source, self.tree), _samples(self.target, tree), strict=True):
-            warps = [self._warp(*pose) for pose in _poses(*samples, device)]
-            self.by_shape = warps[0]
+        tried: dict[tuple[frozenset[int], frozenset[int]], Warps] = {}  # a small set is the whole of several samples
+        for here, there in zip(_samples(self.source, self.tree), _samples(self.target, tree), strict=True):
+            if (samples := (frozenset(here), frozenset(there))) in tried:
+                self.by_shape = tried[samples]
+                continue
+            warps = [self._warp(*pose) for pose in _poses(self.source.points[here], self.target.points[there], device)]
+            self.by_shape = tried[samples] = warps[0]
             for rough in warps:
                 progress("matching", 0.3)
                 yield self._lock(rough.coefficients[0])
