@@ -7,6 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from homolog.options import ELEMENTS
 from homolog_cli.match_options import add_match_options, given_options
 from homolog_cli.outputs import check_outputs
 from homolog_cli.terminal import printable, progress_bar
@@ -48,7 +49,7 @@ def add_parser(subparsers: Any) -> None:
 
 
 def _summary(result: Result) -> str:
-    elements = {"meshes": "vertices", "points": "points", "images": "keypoints"}[result.kind]
+    elements = ELEMENTS[result.kind]
     line = f"Matched {(result.index >= 0).sum():,} of {len(result.index):,} {elements}, quality {result.quality:.2f}."
     if result.kind == "meshes" and result.options.candidate == "best":
         line += " If the map is flipped, try --candidate runner-up."

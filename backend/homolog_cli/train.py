@@ -2,32 +2,30 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from homolog.errors import HomologError
 from homolog.options import option_choices
+from homolog_cli.numbers import at_least, positive
 
 if TYPE_CHECKING:
-    from homolog.training.loop import Recipe
+    from homolog.training.steps import Recipe
 
 DEFAULT_MINUTES = 60.0
-
-
-def _positive(kind: type[int] | type[float]) -> Callable[[str], float]:
-    def number(text: str) -> float:
-        if not 0 < kind(text) < float("inf"):
-            raise ArgumentTypeError("must be more than 0")
-        return kind(text)
-
-    return number
 
 
 def _mesh_recipes(arguments: Namespace) -> Iterator[Recipe]:
     from homolog.training.meshes.recipe import recipe
 
-    yield recipe(arguments.out, arguments.rigs, arguments.without)
+    try:
+        prepared = recipe(arguments.out, arguments.rigs, arguments.without)
+    except ModuleNotFoundError as error:
+        advice = "Install the train extra: in a clone, pip install --editable '.[train]'."
+        raise HomologError(f"Training the mesh network needs the package {error.name}. {advice}") from error
+    yield prepared
 
 
 def _point_recipes(arguments: Namespace) -> Iterator[Recipe]:
@@ -53,10 +51,10 @@ def _add_network(networks: Any, kind: str, summary: str, recipes: Callable[..., 
         metavar="FOLDER",
         help="resumed if it holds a checkpoint (default: %(default)s)",
     )
-    add("--minutes", type=_positive(float), default=DEFAULT_MINUTES, help="for each network (default: %(default)g)")
+    add("--minutes", type=positive, default=DEFAULT_MINUTES, help="for each network (default: %(default)g)")
     add("--device", choices=option_choices("device"), default="auto", help="by default CUDA, if present")
-    add("--workers", type=_positive(int), metavar="N", help="processes that generate data (default: all cores but one)")
-    add("--seed", type=int, default=0, metavar="N", help="of the data and the first weights (default: 0)")
+    add("--workers", type=at_least(1), metavar="N", help="processes that generate data (default: all cores but one)")
+    add("--seed", type=at_least(0), default=0, metavar="N", help="of the data and the first weights (default: 0)")
     add("--start-from", type=Path, metavar="FOLDER", help="a folder of weights to begin with")
     add("--overfit", action="store_true", help="repeat one batch, to check that the network can learn")
     parser.set_defaults(run=run, recipes=recipes)

@@ -12,6 +12,7 @@ from homolog.limits import MAX_PINS, check_limit
 
 Kind = Literal["meshes", "points", "images"]
 KINDS: tuple[Kind, ...] = ("meshes", "points", "images")
+ELEMENTS: dict[Kind, str] = {"meshes": "vertices", "points": "points", "images": "keypoints"}
 
 
 def _option(default: Any, description: str, kinds: tuple[Kind, ...] = KINDS, **bounds: int) -> Any:

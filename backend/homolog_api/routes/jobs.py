@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from fastapi import APIRouter, File, Form, Query, UploadFile
 from fastapi.sse import EventSourceResponse
@@ -20,6 +20,7 @@ from homolog.io.reading import check_suffix
 from homolog.options import Kind
 from homolog.results import MeshResult, Result
 from homolog.workflows.pins import pins_from_landmarks, read_pins
+from homolog.workflows.transfer import Method, Side
 from homolog_api.blobs import StoredFile
 from homolog_api.dispatcher import Dispatcher
 from homolog_api.problems import Refusal
@@ -185,8 +186,8 @@ async def submit_transfer(
     job: FinishedMatch,
     service: Service,
     file: Annotated[UploadFile, File(description="Labels or numbers, with one row for each vertex.")],
-    onto: Annotated[Literal["target", "source"], Form()] = "target",
-    method: Annotated[Literal["auto", "nearest", "interpolate"], Form()] = "auto",
+    onto: Annotated[Side, Form()] = "target",
+    method: Annotated[Method, Form()] = "auto",
 ) -> Job:
     """Carry labels or a field through a match."""
     order = _following(job, "transfer", {"onto": onto, "method": method})

@@ -9,8 +9,8 @@ import numpy as np
 from homolog.arrays import Floats
 from homolog.errors import InputError
 from homolog.inputs import Mesh
-from homolog.io.files import safe_stem
-from homolog.io.landmarks import BETWEEN_LPS_AND_RAS, Landmarks
+from homolog.io.files import AnyPath, safe_stem
+from homolog.io.landmarks import BETWEEN_LPS_AND_RAS, Landmarks, load_landmarks
 from homolog.results import MeshResult, Result
 from homolog.workflows.anchors import Anchors, closest_places
 
@@ -57,10 +57,11 @@ def _carried(result: MeshResult, anchors: Anchors) -> Floats:
     return closest_places(result.target, landed).on(result.target.points) if len(result.target.faces) else landed
 
 
-def carry_landmarks(result: Result, landmarks: Landmarks, anchors: Anchors | None = None) -> Landmarks:
+def carry_landmarks(result: Result, landmarks: Landmarks | AnyPath, anchors: Anchors | None = None) -> Landmarks:
     """The source's landmarks on the target, in its own frame and units. A batch passes the anchors that it has."""
     if not isinstance(result, MeshResult):
         raise InputError(f"Landmarks can be carried only between meshes, and this result is of {result.kind}.")
+    landmarks = landmarks if isinstance(landmarks, Landmarks) else load_landmarks(landmarks)
     points = _carried(result, anchors or anchor_landmarks(result.source, landmarks))
     return replace(
         landmarks,

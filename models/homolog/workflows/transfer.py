@@ -16,6 +16,7 @@ from homolog.io.layout import SAMPLE_LINES
 from homolog.io.npy import read_npy, write_npy
 from homolog.io.provenance import provenance_lines
 from homolog.io.tables import read_table, write_csv
+from homolog.options import ELEMENTS
 from homolog.results import MeshResult, Result
 
 Side = Literal["source", "target"]
@@ -45,7 +46,8 @@ def _check_length(name: str, length: int, result: Result, onto: Side) -> None:
     if length != len(giver.points):
         fits_other_way = length == len(getattr(result, onto).points)
         advice = f"They fit the {onto}, so carry them onto the {other}." if fits_other_way else "Give one row for each."
-        raise InputError(f"{name} has {length:,} rows, but {giver.name} has {len(giver.points):,} vertices. {advice}")
+        elements = f"{len(giver.points):,} {ELEMENTS[result.kind]}"
+        raise InputError(f"{name} has {length:,} rows, but {giver.name} has {elements}. {advice}")
 
 
 def carry(result: Result, values: Any, onto: Side = "target", method: Method = "auto") -> Array:
@@ -56,7 +58,12 @@ def carry(result: Result, values: Any, onto: Side = "target", method: Method = "
     """
     if method not in get_args(Method):
         raise OptionError(f"method must be one of {', '.join(get_args(Method))}, not {method!r:.40}.")
-    values = np.atleast_1d(values)
+    if values is None:
+        raise InputError("The values to carry are None, as the colors of a mesh are if its file has no vertex colours.")
+    try:
+        values = np.atleast_1d(values)
+    except ValueError as error:
+        raise InputError("The rows of the values differ in length. Give an array.") from error
     _check_length("The array of values", len(values), result, onto)
     if method == "interpolate" and values.dtype.kind not in "biufc":
         raise OptionError("Text cannot be interpolated. Carry it with the method nearest.")

@@ -26,6 +26,11 @@ def test_landmarks_land_between_vertices_in_the_targets_frame():
     assert (carried.name, carried.labels, carried.format) == ("target", LANDMARKS.labels, "fcsv")
 
 
+def test_landmarks_may_be_a_path(tmp_path):
+    LANDMARKS.save(tmp_path / "marks.fcsv")
+    np.testing.assert_allclose(homolog.carry_landmarks(RESULT, tmp_path / "marks.fcsv").points, EXPECTED)
+
+
 @pytest.mark.parametrize("target_space", ["LPS", "RAS"])
 @pytest.mark.parametrize(("space", "signs"), [("RAS", [-1, -1, 1]), ("LPS", 1), (None, 1)])
 def test_frames_are_honoured(tmp_path, space, signs, target_space):

@@ -105,3 +105,16 @@ def test_an_array_gives_an_array():
     name, data = carry_file(RESULT, File("depth.npy", npy(X_ON_SOURCE)))
     assert name == "depth-on-target.npy"
     np.testing.assert_allclose(np.load(io.BytesIO(data)), X_ON_TARGET, atol=1e-12)
+
+
+@pytest.mark.parametrize(("values", "message"), [(None, "no vertex colours"), ([[1], [2, 3]], "differ in length")])
+def test_values_that_are_no_array_are_explained(values, message):
+    with pytest.raises(InputError, match=message):
+        homolog.carry(RESULT, values)
+
+
+@pytest.mark.parametrize(("make", "message"), [(point_result, "has 5 points"), (image_result, "has 5 keypoints")])
+def test_a_wrong_length_names_the_elements(make, message):
+    points = np.arange(10.0).reshape(5, 2)
+    with pytest.raises(InputError, match=message):
+        homolog.carry(make(points, points, np.arange(5)), [1, 2])
