@@ -1,4 +1,4 @@
-"""The suites `rest` and `load` of `homolog benchmark`, which time a real `homolog serve` on loopback."""
+"""The suites `rest`, `rest-large` and `load` of `homolog benchmark`, which time a real `homolog serve` on loopback."""
 
 from __future__ import annotations
 
@@ -28,6 +28,7 @@ from homolog.pipeline import match, warm_up
 from homolog_api.local import Json, LocalService
 from homolog_worker.protocol import API_PREFIX
 
+LARGE_VERTICES = 1_000_000
 JOBS = 500
 QUEUED_JOBS = 200  # replies are timed for as long as this many are waiting
 POLLERS = 50
@@ -54,6 +55,25 @@ def rest(folder: Path, repeats: int) -> Iterator[Row]:
         steps |= _following_steps(service, repeats)
     for step, elapsed in steps.items():
         yield {"table": f"REST, other steps, at {USUAL_VERTICES:,} vertices", "step": step, "seconds": elapsed}
+
+
+def rest_large(folder: Path, repeats: int, vertices: int = LARGE_VERTICES) -> Iterator[Row]:
+    """Timed once, since it runs for long enough to be steady."""
+    pair = generated.mesh_files(vertices, 0)
+    with LocalService(folder, warm_up=["meshes"]) as service:
+        service.wait_for_workers()
+        start = time.perf_counter()
+        job = service.finish(service.submit(*pair))
+        saved = service.download(job)
+        served = time.perf_counter() - start
+        yield {
+            "table": f"REST, at {vertices:,} vertices",
+            "upload (MB)": sum(len(file.data) for file in pair) / 1e6,
+            "download (MB)": len(saved) / 1e6,
+            "from upload to download (s)": served,
+            "of that, outside the match (s)": served - job["summary"]["seconds"],
+            "the arrays that the page shows (s)": seconds(partial(_view, service, job)),
+        }
 
 
 def load(folder: Path, repeats: int) -> Iterator[Row]:
@@ -132,6 +152,10 @@ def _upload_to_download(service: LocalService, source: File, target: File) -> by
     return service.download(service.finish(service.submit(source, target)))
 
 
+def _view(service: LocalService, job: Json) -> bytes:
+    return service.client.get(f"/jobs/{job['id']}/view").raise_for_status().content
+
+
 def _following_steps(service: LocalService, repeats: int) -> dict[str, float]:
     job = service.finish(service.submit(*generated.mesh_files(USUAL_VERTICES, 0)))
     index = np.load(io.BytesIO(service.download(job)))["index"]
@@ -141,7 +165,7 @@ def _following_steps(service: LocalService, repeats: int) -> dict[str, float]:
         "an error map against ground truth": lambda: service.finish(
             service.post(f"/jobs/{job['id']}/scores", data={"truth_kind": "same-order"})
         ),
-        "the arrays that the page shows": lambda: service.client.get(f"/jobs/{job['id']}/view").raise_for_status(),
+        "the arrays that the page shows": partial(_view, service, job),
         "refusing a header that claims a billion vertices": lambda: service.wait(service.submit(BOAST, BOAST)),
     }
     steps = {step: median(seconds(call) for _ in range(repeats)) for step, call in calls.items()}

@@ -17,6 +17,7 @@ import httpx
 import psutil
 
 from homolog.io.files import File
+from homolog_worker.client import multipart
 from homolog_worker.protocol import API_PREFIX
 from homolog_worker.settings import PREFIX, environment
 
@@ -113,7 +114,7 @@ class LocalService(Command):
         return self.client.post(path, **content).raise_for_status().json()
 
     def submit(self, source: File, target: File, **options: Any) -> Json:
-        files = {"source": source, "target": target}
+        files = multipart([("source", source), ("target", target)])
         return self.post("/jobs", files=files, data={"options": json.dumps(options)})
 
     def rerun(self, job: Json, **options: Any) -> Json:
@@ -121,7 +122,7 @@ class LocalService(Command):
 
     def submit_batch(self, template: File, landmarks: File, targets: Iterable[File]) -> Json:
         files = [("template", template), ("landmarks", landmarks), *(("targets", target) for target in targets)]
-        return self.post("/batches", files=files)
+        return self.post("/batches", files=multipart(files))
 
     def wait(self, job: Json) -> Json:
         """The job once it has ended."""

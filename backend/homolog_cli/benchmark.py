@@ -10,21 +10,13 @@ from typing import Any
 
 from homolog.errors import OptionError
 from homolog.options import KINDS
+from homolog_cli.numbers import at_least
 from homolog_cli.terminal import printable
 
 DESCRIPTION = """\
 Score the matchers on a folder with off/ and corres/, or on the public data sets in a folder, and time them on
 generated inputs. Writes Markdown tables and a cumulative error plot. docs/benchmarks.md lists the suites."""
 UNRELATED = "unrelated"
-
-
-def _at_least(lowest: int) -> Callable[[str], int]:
-    def number(text: str) -> int:
-        if int(text) < lowest:
-            raise argparse.ArgumentTypeError(f"must be at least {lowest}")
-        return int(text)
-
-    return number
 
 
 def add_parser(subparsers: Any) -> None:
@@ -38,11 +30,11 @@ def add_parser(subparsers: Any) -> None:
         help="suites, or the groups meshes, points, images, speed and cards (default: whatever the folder holds)",
     )
     add = parser.add_argument
-    add("--pairs", type=_at_least(1), metavar="N", help="at most N pairs of each suite (default: the suite's own)")
-    add("--peer-pairs", type=_at_least(0), default=0, metavar="N", help="also run the usual tool on the first N pairs")
+    add("--pairs", type=at_least(1), metavar="N", help="at most N pairs of each suite (default: the suite's own)")
+    add("--peer-pairs", type=at_least(0), default=0, metavar="N", help="also run the usual tool on the first N pairs")
     add("--stages", action="store_true", help="also score the image network alone, and the ratio test")
-    add("--seed", type=_at_least(0), default=0, help="picks the pairs, and their order and pose (default: 0)")
-    add("--repeats", type=_at_least(1), default=3, metavar="N", help="runs of each timed path (default: 3)")
+    add("--seed", type=at_least(0), default=0, help="picks the pairs, and their order and pose (default: 0)")
+    add("--repeats", type=at_least(1), default=3, metavar="N", help="runs of each timed path (default: 3)")
     add(
         "-o",
         "--out",
@@ -58,6 +50,7 @@ def _generated_suites() -> dict[str, dict[str, Callable[[Path, int], Iterable[di
     """By group. Each takes an empty folder and the number of repeats, and gives the rows of its tables."""
     from homolog.evaluation.benchmark import formats, speed
     from homolog.training.images import report as images
+    from homolog.training.meshes.ablation import ablation
     from homolog.training.points import report as points
     from homolog_api import benchmark as service
 
@@ -70,9 +63,10 @@ def _generated_suites() -> dict[str, dict[str, Callable[[Path, int], Iterable[di
             "formats": formats.formats,
             "attention": images.attention,
             "rest": service.rest,
+            "rest-large": service.rest_large,
             "load": service.load,
         },
-        "cards": {"sweeps": points.sweeps, "scenes": images.scenes},
+        "cards": {"ablation": ablation, "sweeps": points.sweeps, "scenes": images.scenes},
     }
 
 

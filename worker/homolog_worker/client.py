@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import time
 from collections.abc import Iterable
 from http import HTTPStatus
@@ -36,6 +37,11 @@ class Superseded(Exception):
     """The job was cancelled, deleted or given to another worker, so this attempt no longer counts."""
 
 
+def multipart(files: Iterable[tuple[str, tuple[str, bytes]]]) -> list[tuple[str, tuple[str, io.BytesIO]]]:
+    """Each field's file as a stream. Given bytes, httpx copies all that is left of them after each write."""
+    return [(field, (name, io.BytesIO(data))) for field, (name, data) in files]
+
+
 class Client:
     def __init__(self, settings: WorkerSettings) -> None:
         self._http = httpx.Client(
@@ -59,7 +65,7 @@ class Client:
         self._send("PUT", f"/attempts/{ticket}/progress", SIGNAL_TIMEOUT_SECONDS, json=step.model_dump())
 
     def deliver(self, ticket: str, manifest: Message, contents: Iterable[bytes]) -> None:
-        files = [("files", ("output", content)) for content in contents]
+        files = multipart(("files", ("output", content)) for content in contents)
         self._insist("PUT", f"/attempts/{ticket}/result", data={"manifest": manifest.model_dump_json()}, files=files)
 
     def fail(self, ticket: str, problem: Problem) -> None:

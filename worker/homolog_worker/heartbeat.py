@@ -1,4 +1,4 @@
-"""Keeps leases alive from Celery's main process, since a thread beside numba or Open3D can starve for seconds."""
+"""Keeps leases alive from Celery's main process, since a thread beside compiled code can starve for seconds."""
 
 from __future__ import annotations
 

@@ -23,6 +23,7 @@ from homolog_worker.broker import TASK, create_celery
 from homolog_worker.client import Client, Unreachable
 from homolog_worker.heartbeat import Heart
 from homolog_worker.logs import configure_logging
+from homolog_worker.memory import keep_freed_memory, releasing_excess
 from homolog_worker.settings import WorkerSettings
 
 log = logging.getLogger(__name__)
@@ -34,6 +35,7 @@ LOST_CHILD_SECONDS = 0.2  # by default, Celery takes no job for up to 15 s after
 
 def run_worker(settings: WorkerSettings) -> None:
     configure_logging("worker")
+    keep_freed_memory()
     threads = settings.threads or loky.cpu_count()
     for variable in THREAD_VARIABLES:
         if settings.threads or variable not in os.environ:
@@ -68,7 +70,8 @@ def run_worker(settings: WorkerSettings) -> None:
     def run_attempt(task: Task) -> None:
         from homolog_worker.attempt import attempt
 
-        attempt(client, task.request.id)
+        with releasing_excess():
+            attempt(client, task.request.id)
 
     signals.setup_logging.connect(lambda **_: None, weak=False)  # any receiver makes Celery leave logging alone
     warnings.simplefilter("ignore", SecurityWarning)  # about running as root with pickle, and only JSON is accepted

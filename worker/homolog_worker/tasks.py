@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import PurePath
 from typing import Any
@@ -18,14 +17,13 @@ from homolog.inputs import Mesh
 from homolog.io.archive import read_result
 from homolog.io.exports import FORMATS, export, formats_for
 from homolog.io.files import File
-from homolog.io.images import preview
 from homolog.io.landmarks import read_landmarks
 from homolog.io.reading import read_mesh
 from homolog.progress import Progress
 from homolog.results import ImageResult, MeshResult, Result
 from homolog.workflows.landmarks import anchor_landmarks
 from homolog.workflows.transfer import carry_file
-from homolog_worker.protocol import FIELD, LANDMARKS, RESULT, SIDES, TRUTH, VIEW, Task
+from homolog_worker.protocol import FIELD, LANDMARKS, RESULT, TRUTH, VIEW, Task
 from homolog_worker.reports import MatchSummary, Offer, Report, Scores
 
 Files = Mapping[str, File]
@@ -41,13 +39,8 @@ def match(inputs: Files, options: dict[str, Any], progress: Progress) -> Deliver
         source, options = _template(inputs["source"], inputs[LANDMARKS]), options | {"kind": "meshes"}
     result = pipeline.match(source, inputs["target"], progress=progress, **options)
     summary = _summarise(result, time.perf_counter() - start)
-    files = {RESULT: export(result, "npz")}
     offers = [Offer(format=f, label=FORMATS[f].description, suffix=FORMATS[f].suffix) for f in formats_for(result)]
-    if isinstance(result, ImageResult):
-        with ThreadPoolExecutor() as pool:
-            previews = pool.map(preview, [inputs[side] for side in SIDES])
-            files |= {f"{side}-preview": File(f"{side}.jpg", data) for side, data in zip(SIDES, previews, strict=True)}
-    return Report(summary=summary, offers=offers), files
+    return Report(summary=summary, offers=offers), {RESULT: export(result, "npz")}
 
 
 def score(inputs: Files, options: dict[str, Any], progress: Progress) -> Delivery:

@@ -14,6 +14,7 @@ from fastapi.responses import FileResponse
 from starlette.types import Message, Receive, Scope, Send
 
 from homolog.errors import OptionError
+from homolog.io import images
 from homolog.io.archive import read_result
 from homolog.io.exports import FORMATS, export
 from homolog.io.landmarks import read_landmarks
@@ -22,14 +23,14 @@ from homolog_api.dispatcher import Dispatcher
 from homolog_api.problems import Refusal
 from homolog_api.routes.requests import FinishedJob, FinishedMatch, Service
 from homolog_api.schemas import Labels
-from homolog_api.store import Files, Record
+from homolog_api.store import Record
 from homolog_api.views import match_view
 from homolog_worker.protocol import LANDMARKS, RESULT, SIDES, VIEW
 
 T = TypeVar("T")
 
 BINARY = "application/octet-stream"
-_EXPORTERS = ThreadPoolExecutor(2)  # each holds a whole result in memory
+_EXPORTERS = ThreadPoolExecutor(2)  # each holds a whole result or photo in memory
 
 router = APIRouter(prefix="/jobs/{id}", tags=["results"])
 
@@ -78,7 +79,9 @@ async def view(job: FinishedJob, service: Service) -> Response:
     """The arrays that show a match or a score, as safetensors."""
     files, blobs = service.store.files(job.id), service.store.blobs
     if job.task != "match":
-        return _stored(service, files, VIEW, BINARY)
+        if VIEW not in files:
+            raise Refusal("not_found", "This kind of job has no view.")
+        return StoredResponse(blobs.path(files[VIEW]), media_type=BINARY)
 
     def build(result: Result) -> bytes:
         return match_view(result, read_landmarks(blobs.read(files[LANDMARKS])) if LANDMARKS in files else None)
@@ -89,7 +92,11 @@ async def view(job: FinishedJob, service: Service) -> Response:
 @router.get("/preview/{side}", **binary("image/jpeg"))
 async def preview(job: FinishedMatch, side: Literal["source", "target"], service: Service) -> Response:
     """One of two matched images, as it is displayed, and no larger than a screen."""
-    return _stored(service, service.store.files(job.id), f"{side}-preview", "image/jpeg")
+    if not (job.report and job.report.summary and job.report.summary.kind == "images"):
+        raise Refusal("not_found", f"This kind of job has no {side}-preview.")
+    file, blobs = service.store.files(job.id)[side], service.store.blobs
+    data = await asyncio.wrap_future(_EXPORTERS.submit(lambda: images.preview(blobs.read(file))))
+    return Response(data, media_type="image/jpeg")
 
 
 @router.get("/labels")
@@ -100,12 +107,6 @@ async def labels(job: FinishedMatch, service: Service) -> Labels:
         return Labels(**{side: getattr(getattr(result, side), "labels", None) for side in SIDES})
 
     return await derive(service, job, collect)
-
-
-def _stored(service: Dispatcher, files: Files, role: str, media_type: str) -> Response:
-    if role not in files:
-        raise Refusal("not_found", f"This kind of job has no {role}.")
-    return StoredResponse(service.store.blobs.path(files[role]), media_type=media_type)
 
 
 async def derive(service: Dispatcher, job: Record, make: Callable[[Result], T]) -> T:
