@@ -22,7 +22,7 @@ test: check
 	$(VENV)/bin/pytest $(ARGS)
 
 check: $(VENV)/installed-dev
-	scripts/system-packages.sh $(BROWSER_PACKAGE) $(COMPOSE_PACKAGE)
+	scripts/system-packages.sh $(BROWSER_PACKAGE) $(COMPOSE_PACKAGE) curl jq
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/lint-imports

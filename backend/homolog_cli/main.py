@@ -17,7 +17,7 @@ COMMANDS = ("match", "batch", "transfer", "score", "benchmark", "serve", "worker
 EXIT_FAILURE, EXIT_USAGE, EXIT_INTERRUPTED = 1, 2, 130
 
 
-def _parser() -> argparse.ArgumentParser:
+def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="homolog", description=homolog.__doc__)
     parser.add_argument("--version", action="version", version=f"homolog {homolog.__version__}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
@@ -27,7 +27,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(words: Sequence[str] | None = None) -> int:
-    arguments = _parser().parse_args(words)
+    arguments = make_parser().parse_args(words)
     atexit.register(gc.freeze)  # or Python searches all of torch for garbage on its way out
     try:
         return arguments.run(arguments) or 0
