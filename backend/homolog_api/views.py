@@ -7,6 +7,7 @@ import safetensors.numpy
 
 from homolog.arrays import Array, Floats
 from homolog.io.landmarks import Landmarks
+from homolog.io.provenance import provenance_lines
 from homolog.results import ImageResult, Map, MeshResult, PointResult, Result
 from homolog.workflows.landmarks import carry_landmarks
 from homolog.workflows.morph import morphed_points
@@ -49,7 +50,8 @@ def match_view(result: Result, landmarks: Landmarks | None) -> bytes:
         if landmarks:
             arrays["source_landmarks"] = on("source", landmarks.in_frame_of(result.source))
             arrays["target_landmarks"] = on("target", carry_landmarks(result, landmarks).in_frame_of(result.target))
-    return safetensors.numpy.save({name: np.ascontiguousarray(values) for name, values in arrays.items()})
+    arrays = {name: np.ascontiguousarray(values) for name, values in arrays.items()}
+    return safetensors.numpy.save(arrays, {"provenance": "\n".join(provenance_lines(result))})
 
 
 def _centre(points: Floats) -> Floats:

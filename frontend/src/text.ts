@@ -12,8 +12,8 @@ export function capitalised(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
-export function formatCount(count: number, one?: string, many = `${one}s`): string {
-  return counts.format(count) + (one ? ` ${count === 1 ? one : many}` : "");
+export function formatCount(count: number, noun?: string): string {
+  return counts.format(count) + (noun ? ` ${noun}${count === 1 ? "" : "s"}` : "");
 }
 
 export function formatNumber(value: number | null): string {

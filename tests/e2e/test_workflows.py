@@ -1,5 +1,6 @@
 """Scoring, correcting, carrying things across, and batches."""
 
+import hashlib
 import io
 import json
 import re
@@ -53,6 +54,9 @@ def test_score_it(page, open_match, pair):
     assert figure.name == "geodesic-error.png"
     assert steps.is_colourful(image[:-80]).mean() > 0.02  # the shape
     assert (np.abs(image[-80:] - [253, 231, 37]).max(axis=2) < 10).any()  # the top of the legend's scale
+    Image.open(io.BytesIO(figure.data)).verify()  # each chunk's checksum
+    description = Image.open(io.BytesIO(figure.data)).text["Description"].splitlines()
+    assert f"target: {pair.target.name} (sha256 {hashlib.sha256(pair.target.data).hexdigest()})" in description
 
 
 def test_ground_truth_can_be_given_with_the_files(page, pair):

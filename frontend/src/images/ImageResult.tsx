@@ -4,9 +4,7 @@ import type { Arrays } from "../api/arrays";
 import { jobs } from "../api/client";
 import { useLoaded } from "../api/hooks";
 import type { Summary } from "../api/types";
-import { OptionsPanel } from "../panels/OptionsPanel";
-import { ResultPanel } from "../panels/ResultPanel";
-import { ScorePanel } from "../panels/ScorePanel";
+import { Panels } from "../panels/Panels";
 import { type ResultProps, useWorkspace } from "../panels/workspace";
 import { Placeholder } from "../shell/Placeholder";
 import { confidenceField, type Field, fieldColours } from "../stage/colours";
@@ -14,7 +12,6 @@ import { countLinks, drawLinks, keptLinks, probeLinks } from "../stage/links";
 import { both, type Pane, type Scene, SIDE_KEYS, SIDE_NAMES, SIDES, type Side, SOURCE, TARGET } from "../stage/scene";
 import { Viewer } from "../stage/Viewer";
 import { Segments, Slider, Toggle } from "../ui/fields";
-import { Tabs } from "../ui/Tabs";
 import { cameraFor, inPlane, inverseHomography, loadPhoto, photoLayer, type Size } from "./photo";
 
 const VIEWS = { confidence: "Confidence", residual: "Residual", error: "Error" };
@@ -50,7 +47,8 @@ export default function ImageResult(props: ResultProps) {
 
 function Photos({ job, arrays, photos }: ResultProps & { photos: Texture[] }) {
   const pair = useMemo(() => preparePhotos(arrays, job.summary, photos), [arrays, photos]);
-  const { tab, openTab, view, openView, followers, scoring } = useWorkspace<keyof typeof VIEWS>(job, "confidence");
+  const workspace = useWorkspace<keyof typeof VIEWS>(job, "confidence");
+  const { view, openView, scoring } = workspace;
   const [layout, setLayout] = useState<keyof typeof LAYOUTS>("apart");
   const [least, setLeast] = useState(0);
   const [opacity, setOpacity] = useState(0.5);
@@ -87,6 +85,7 @@ function Photos({ job, arrays, photos }: ResultProps & { photos: Texture[] }) {
     <div class="workspace">
       <Viewer
         scene={scene}
+        provenance={arrays.provenance}
         hint={overlay ? "The source, warped by the homography." : countLinks(links, job.summary.matched)}
         field={overlay ? undefined : field}
         toolbar={
@@ -105,19 +104,7 @@ function Photos({ job, arrays, photos }: ResultProps & { photos: Texture[] }) {
           </>
         )}
       </Viewer>
-      <Tabs
-        current={tab}
-        onChange={openTab}
-        panels={{
-          result: (
-            <ResultPanel job={job} scoring={scoring}>
-              <Model summary={job.summary} />
-            </ResultPanel>
-          ),
-          score: <ScorePanel job={job} scoring={scoring} onSubmitted={followers.reload} />,
-          correct: <OptionsPanel job={job} followers={followers.data} />,
-        }}
-      />
+      <Panels job={job} workspace={workspace} details={<Model summary={job.summary} />} />
     </div>
   );
 }

@@ -3,9 +3,8 @@ import { useState } from "preact/hooks";
 import { jobs } from "../api/client";
 import { useAction } from "../api/hooks";
 import type { Watch } from "../api/transport";
-import type { Job, Match, Pin } from "../api/types";
+import type { Match, Pin } from "../api/types";
 import { useRerun } from "../jobs/useRerun";
-import { Versions } from "../panels/Versions";
 import { otherSide, SIDE_NAMES } from "../stage/scene";
 import { formatCount } from "../text";
 import { Button, IconButton } from "../ui/buttons";
@@ -19,12 +18,11 @@ const LISTED_PINS = 200;
 
 interface Props {
   job: Match;
-  followers?: Job[];
   pinning: Pinning;
   onChange: (pinning: Pinning) => void;
 }
 
-export function CorrectPanel({ job, followers, pinning: { pins, pending }, onChange }: Props) {
+export function CorrectPanel({ job, pinning: { pins, pending }, onChange }: Props) {
   const { action, rerun } = useRerun(job);
   const newestFirst = [...pins.entries()].slice(-LISTED_PINS).reverse();
   const isUnchanged = String(pins) === String(job.options.pins ?? []);
@@ -65,7 +63,6 @@ export function CorrectPanel({ job, followers, pinning: { pins, pending }, onCha
         </Form>
         <PinFiles job={job} onPins={(loaded) => onChange({ pins: withPins(pins, loaded) })} />
       </Section>
-      <Versions followers={followers} />
     </>
   );
 }

@@ -1,13 +1,10 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
 import type { Pin } from "../api/types";
-import { ResultPanel } from "../panels/ResultPanel";
-import { ScorePanel } from "../panels/ScorePanel";
-import { TransferPanel } from "../panels/TransferPanel";
+import { Panels } from "../panels/Panels";
 import { type ResultProps, useWorkspace } from "../panels/workspace";
 import { type Pane, type Probe, type Scene, SIDE_KEYS, SIDE_NAMES, SIDES, SOURCE } from "../stage/scene";
 import { Viewer } from "../stage/Viewer";
 import { Segments, Slider, Toggle } from "../ui/fields";
-import { Tabs } from "../ui/Tabs";
 import { CorrectPanel } from "./CorrectPanel";
 import { drawGraphs, drawLandmarks, drawPins, probeNodes, probeVertices } from "./marks";
 import { type MeshView, paintsFor } from "./paints";
@@ -39,7 +36,8 @@ export default function MeshResult({ job, arrays, landmarkNames }: ResultProps) 
   const { shapes, camera } = useMemo(() => preparePair(arrays, () => setReadyPickers((count) => count + 1)), [arrays]);
   useEffect(() => () => shapes.map(({ picker }) => picker.dispose()), [shapes]);
 
-  const { tab, openTab, view, openView, followers, scoring } = useWorkspace<MeshView>(job, "map", viewFor);
+  const workspace = useWorkspace<MeshView>(job, "map", viewFor);
+  const { tab, view, openView, scoring } = workspace;
   const [pinning, setPinning] = useState<Pinning>({ pins: (job.options.pins as Pin[] | undefined) ?? [] });
   const [morph, setMorph] = useState(0.5);
   const [showsLandmarks, setShowsLandmarks] = useState(true);
@@ -89,6 +87,7 @@ export default function MeshResult({ job, arrays, landmarkNames }: ResultProps) 
     <div class="workspace">
       <Viewer
         scene={scene}
+        provenance={arrays.provenance}
         hint={isPinning ? PINNING_HINT : HINTS[view]}
         field={view === "confidence" ? shapes[SOURCE].confidence : errors}
         onPick={isPinning ? pick : undefined}
@@ -97,15 +96,10 @@ export default function MeshResult({ job, arrays, landmarkNames }: ResultProps) 
         {view === "morph" && <Slider label="Towards the target" value={morph} onChange={setMorph} />}
         {landmarks && <Toggle label="Landmarks" value={showsLandmarks} onChange={setShowsLandmarks} />}
       </Viewer>
-      <Tabs
-        current={tab}
-        onChange={openTab}
-        panels={{
-          result: <ResultPanel job={job} scoring={scoring} />,
-          score: <ScorePanel job={job} scoring={scoring} onSubmitted={followers.reload} />,
-          correct: <CorrectPanel job={job} followers={followers.data} pinning={pinning} onChange={setPinning} />,
-          transfer: <TransferPanel job={job} followers={followers} />,
-        }}
+      <Panels
+        job={job}
+        workspace={workspace}
+        correction={<CorrectPanel job={job} pinning={pinning} onChange={setPinning} />}
       />
     </div>
   );

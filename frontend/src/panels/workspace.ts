@@ -15,6 +15,8 @@ export interface ResultProps {
   landmarkNames?: string[];
 }
 
+export type Workspace = Omit<ReturnType<typeof useWorkspace>, "view" | "openView">;
+
 /** The score tab and the error view open together. `viewFor` gives the view for any other tab. */
 export function useWorkspace<View extends string>(
   job: Match,

@@ -2,10 +2,7 @@ import { useMemo, useState } from "preact/hooks";
 import type { Arrays } from "../api/arrays";
 import { jobs } from "../api/client";
 import { useLoaded } from "../api/hooks";
-import { OptionsPanel } from "../panels/OptionsPanel";
-import { ResultPanel } from "../panels/ResultPanel";
-import { ScorePanel } from "../panels/ScorePanel";
-import { TransferPanel } from "../panels/TransferPanel";
+import { Panels } from "../panels/Panels";
 import { type ResultProps, useWorkspace } from "../panels/workspace";
 import { Camera } from "../stage/camera";
 import { confidenceField, fieldColours, gatherColours, placeColours } from "../stage/colours";
@@ -15,7 +12,6 @@ import { countLinks, drawLinks, keptLinks, probeLinks } from "../stage/links";
 import { both, type Pane, type Scene, SIDE_KEYS, SIDE_NAMES, SIDES, type Side, SOURCE, TARGET } from "../stage/scene";
 import { Viewer } from "../stage/Viewer";
 import { Segments, Slider, Toggle } from "../ui/fields";
-import { Tabs } from "../ui/Tabs";
 
 const VIEWS = { map: "Map", confidence: "Confidence", error: "Error" };
 const LAYOUTS = { apart: "Side by side", overlaid: "Overlaid" };
@@ -40,7 +36,8 @@ function prepareSets(arrays: Arrays, dimensions: number) {
 export default function PointResult({ job, arrays }: ResultProps) {
   const sets = useMemo(() => prepareSets(arrays, job.summary.dimensions), [arrays]);
   const { data: labels } = useLoaded(() => jobs.labels(job.id), [job.id]);
-  const { tab, openTab, view, openView, followers, scoring } = useWorkspace<keyof typeof VIEWS>(job, "map");
+  const workspace = useWorkspace<keyof typeof VIEWS>(job, "map");
+  const { view, openView, scoring } = workspace;
   const [layout, setLayout] = useState<keyof typeof LAYOUTS>("apart");
   const [least, setLeast] = useState(0);
   const [showsLines, setShowsLines] = useState(true);
@@ -83,6 +80,7 @@ export default function PointResult({ job, arrays }: ResultProps) {
     <div class="workspace">
       <Viewer
         scene={scene}
+        provenance={arrays.provenance}
         hint={`${countLinks(links, job.summary.matched)} A cross marks a point with no match shown.`}
         field={field}
         toolbar={
@@ -95,16 +93,7 @@ export default function PointResult({ job, arrays }: ResultProps) {
         <Slider label="Minimum confidence" value={least} onChange={setLeast} />
         <Toggle label="Lines" value={showsLines} onChange={setShowsLines} />
       </Viewer>
-      <Tabs
-        current={tab}
-        onChange={openTab}
-        panels={{
-          result: <ResultPanel job={job} scoring={scoring} />,
-          score: <ScorePanel job={job} scoring={scoring} onSubmitted={followers.reload} />,
-          correct: <OptionsPanel job={job} followers={followers.data} />,
-          transfer: <TransferPanel job={job} followers={followers} />,
-        }}
-      />
+      <Panels job={job} workspace={workspace} />
     </div>
   );
 }

@@ -14,6 +14,8 @@ import { Stage } from "./stage";
 
 interface Props {
   scene: Scene;
+  /** What made the result, for a saved picture to record. */
+  provenance: string;
   /** The choices of what to show. */
   toolbar: ComponentChildren;
   /** Shown while the pointer is on nothing. */
@@ -24,7 +26,7 @@ interface Props {
   children: ComponentChildren;
 }
 
-export function Viewer({ scene, toolbar, hint, field, onPick, children }: Props) {
+export function Viewer({ scene, provenance, toolbar, hint, field, onPick, children }: Props) {
   const root = useRef<HTMLDivElement>(null);
   const [stage, setStage] = useState<Stage | "unsupported">();
   const [readout, setReadout] = useState<string>();
@@ -64,7 +66,7 @@ export function Viewer({ scene, toolbar, hint, field, onPick, children }: Props)
       rect: live.projection(pane).rect,
     }));
     const style = getComputedStyle(root.current);
-    const figure = { canvases: live.capture(), style, width: grid().offsetWidth, captions, field };
+    const figure = { canvases: live.capture(), style, width: grid().offsetWidth, captions, field, provenance };
     saveFigure(figure, `${field?.name.replaceAll(" ", "-") ?? "correspondence"}.png`);
   }
 

@@ -1,6 +1,7 @@
 import type { Rect } from "./camera";
 import { type Field, SCALE_STOPS } from "./colours";
 import { legendTicks, legendTitle } from "./Legend";
+import { withDescription } from "./png";
 import { FONT_FAMILY } from "./sketch";
 
 const MARGIN_PIXELS = 16;
@@ -13,10 +14,11 @@ interface Figure {
   width: number;
   captions: { text: string; rect: Rect }[];
   field?: Field;
+  provenance: string;
 }
 
 /** Download what a viewer shows, with its captions and legend, as a PNG. */
-export function saveFigure({ canvases, style, width, captions, field }: Figure, filename: string): void {
+export function saveFigure({ canvases, style, width, captions, field, provenance }: Figure, filename: string): void {
   const ratio = canvases[0].width / width;
   const height = canvases[0].height / ratio;
   const figure = document.createElement("canvas");
@@ -36,7 +38,7 @@ export function saveFigure({ canvases, style, width, captions, field }: Figure, 
 
   figure.toBlob((blob) => {
     if (!blob) return;
-    const href = URL.createObjectURL(blob);
+    const href = URL.createObjectURL(withDescription(blob, provenance));
     Object.assign(document.createElement("a"), { href, download: filename }).click();
     URL.revokeObjectURL(href);
   });
