@@ -75,13 +75,13 @@ class Search:
 
     @property
     def best(self) -> Candidate:
-        return min(self.tried, key=self._cost)
+        return min(self.tried, key=self.cost)
 
     @property
     def runner_up(self) -> Candidate | None:
         """The best of those tried that clearly differs from the best. None stands for the second guess."""
         others = [each for each in self.tried if self._differ(self._landings(each), self._landings(self.best))]
-        return min(others, key=self._cost, default=None)
+        return min(others, key=self.cost, default=None)
 
     def run(self) -> None:
         self.tried.append(self._fitted("network", self.guesses, FROM_NETWORK))
@@ -113,7 +113,8 @@ class Search:
         guesses = self._dense(self.network.match(taken if prior is None else taken + prior))
         return self._fitted(SECOND_GUESS, guesses, FROM_NETWORK)
 
-    def _cost(self, candidate: Candidate) -> float:
+    def cost(self, candidate: Candidate) -> float:
+        """Its energy, and more as far as it goes against a network that is sure."""
         own = self.coarse[0]
         support = np.average(own.support(self.shapes[1], self._landings(candidate)), weights=own.shared + 1e-9)
         dissent = np.interp(self._entropy, [SURE_ENTROPY, UNSURE_ENTROPY], [DISSENT_COST, 0])

@@ -26,14 +26,19 @@ class Coarse(NamedTuple):
     match: Floats  # (K, K) rows are distributions over the other shape's nodes
     shared: Floats  # (K,) the chance that a node has a partner
 
+    @property
+    def entropies(self) -> Floats:
+        """(K,) how unsure the network is of each node's partner, in nats."""
+        return entr(self.match).sum(1)
+
     def support(self, fixed: Prepared, landings: Ints) -> Floats:
         """(K,) the chance that each node belongs near where it has landed on the other shape's proxy."""
         return (self.match * (fixed.nodes.distances[landings] < SUPPORT_RADIUS)).sum(1)
 
 
 def entropy(coarse: Both[Coarse]) -> float:
-    """How unsure the network is of a node's partner, on average, in nats."""
-    entropies = [entr(each.match).sum(1) for each in coarse]
+    """The mean over the nodes that have a partner."""
+    entropies = [each.entropies for each in coarse]
     return float(np.average(entropies, weights=np.add([each.shared for each in coarse], 1e-9)))
 
 

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from homolog.arrays import Floats
 from homolog.geometry.graph import smoothed
-from homolog.matchers.meshes.candidates import Candidate
+from homolog.matchers.meshes.candidates import SURE_ENTROPY, Candidate
 from homolog.matchers.meshes.coarse import Coarse
 from homolog.matchers.meshes.energy import HALF_COSTS
 from homolog.matchers.meshes.prepared import Prepared
@@ -15,19 +15,18 @@ from homolog.matchers.meshes.prepared import Prepared
 RIGHT_WITHIN = 0.1  # geodesic, in units of √area
 SMOOTHING_ROUNDS = 6
 # Of the columns of `evidence`; `homolog.training.meshes.calibration` fits them.
-WEIGHTS = np.array([-0.37, 1.35, -0.42, -0.95, 2.43, -16.64, -0.51, 5.79])
+WEIGHTS = np.array([1.2, -0.7, -0.3, -0.1, 2.4, -4.4, -6.8, -2.1, 5.0])
 
 
 def evidence(moving: Prepared, fixed: Prepared, candidate: Candidate, side: int, coarse: Coarse) -> Floats:
-    """(N, F) for each proxy point: its symptoms, the network's support, the same for the whole map, and a 1."""
+    """(N, F) for each proxy point: its symptoms, the network's support and entropy, two of the whole map, and 1."""
     proxy, fit = moving.surface.proxy, candidate.fits[side]
-    support = coarse.support(fixed, fit.partner_of(moving.nodes.seeds))[moving.nodes.cell]
-    local = np.column_stack([np.log(0.1 + candidate.signs[side].values / HALF_COSTS), np.log(0.02 + support)])
-    whole = [
-        candidate.energy,
-        np.average(local[:, -1], weights=proxy.areas * candidate.signs[side].is_shared + 1e-12),
-        1,
-    ]
+    support, entropies = coarse.support(fixed, fit.partner_of(moving.nodes.seeds)), coarse.entropies
+    if candidate.motion is not None:  # tight contact is proof, whatever the network made of a narrow overlap
+        support, entropies = np.ones_like(support), np.full_like(entropies, SURE_ENTROPY)
+    of_network = np.column_stack([np.log(0.02 + support), entropies])[moving.nodes.cell]
+    local = np.column_stack([np.log(0.1 + candidate.signs[side].values / HALF_COSTS), of_network])
+    whole = [candidate.energy, np.log(0.01 + fit.stretch), 1]
     return np.column_stack([smoothed(proxy.graph, local, SMOOTHING_ROUNDS), np.tile(whole, (len(local), 1))])
 
 

@@ -23,11 +23,12 @@ from homolog.options import Options
 from homolog.training.meshes.shapes.assets import Assets, load_assets
 from homolog.training.meshes.trials import CAPTURES, Trial, draw_trial
 
-PAIRS = 150
+PAIRS = 200
 SEED = 1000
 POINTS_PER_MAP = 300
 # The matcher is nearly always right on generated pairs, so wrong maps are added: second guesses and unrelated pairs.
-SECOND_GUESS_EVERY, UNRELATED_EVERY = 4, 10
+SECOND_GUESS_EVERY, UNRELATED_EVERY = 5, 5
+STRANGERS = ("person", "quadruped", "tooth", "hand", "skull", "statue", "tarsal", "head", "jaw")
 RIDGE = 3.0
 
 
@@ -48,10 +49,11 @@ def _rows(trial: Trial, search: Search, candidate: Candidate) -> tuple[Floats, B
 def _examples(assets: Assets) -> Iterator[tuple[Floats, Bools]]:
     rng = np.random.default_rng(SEED)
     for number in tqdm(range(PAIRS), unit="pair"):
-        trial = draw_trial(rng, None, str(rng.choice(["whole", *CAPTURES])), assets)
         if number % UNRELATED_EVERY == 1:
-            other = draw_trial(rng, str(rng.choice(["statue", "limb tree", "tarsal"])))
-            trial = Trial(trial.source, other.target, trial.source_places, other.target_places + 1)
+            one, other = (draw_trial(rng, str(kind), "whole", assets) for kind in rng.permutation(STRANGERS)[:2])
+            trial = Trial(one.source, other.target, one.source_places, other.target_places + 1)
+        else:
+            trial = draw_trial(rng, None, str(rng.choice(["whole", *CAPTURES])), assets)
         try:
             search = finished_search(prepare_pair((trial.source, trial.target)), Options())
         except InputError:
