@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from contextlib import suppress
 from itertools import chain
 from typing import Any
@@ -22,6 +21,8 @@ from homolog.limits import MAX_POINTS, check_limit
 _LIST_KEYS = ("points", "coordinates", "coords", "vertices", "landmarks", "keypoints", "data")
 _POSITION_KEYS = ("position", "coordinates", "point", "xyz", "xy")
 _LABEL_KEYS = ("label", "name", "id")
+_LABELS_KEYS = ("labels", "names")
+_KNOWN_KEYS = {*"xyz", *_LIST_KEYS, *_POSITION_KEYS, *_LABEL_KEYS, *_LABELS_KEYS}
 
 
 def coordinate_array(name: str, values: Any) -> Floats:
@@ -53,32 +54,39 @@ def read_point_npy(file: File) -> PointSet:
     return PointSet(name=file.name, points=coordinate_array(file.name, read_npy(file)))
 
 
-def _by_key(tree: dict[str, Any], keys: Sequence[str]) -> Any:
-    lowered = {key.lower(): value for key, value in tree.items()}
-    return next((lowered[key] for key in keys if key in lowered), None)
+class _Objects:
+    """JSON objects whose keys may be in any case."""
 
+    def __init__(self, objects: list[dict[str, Any]]) -> None:
+        self.objects, self.spellings = objects, dict[str, list[str]]()
+        for key in dict.fromkeys(chain.from_iterable(objects)):
+            if key.lower() in _KNOWN_KEYS:
+                self.spellings.setdefault(key.lower(), []).append(key)
 
-def _axes(tree: dict[str, Any]) -> list[Any]:
-    x, y, z = (_by_key(tree, [axis]) for axis in "xyz")
-    return [] if x is None and y is None else [x, y] if z is None else [x, y, z]
+    def values(self, *keys: str) -> list[Any]:
+        """For each object, the value of the first of those keys that it has; otherwise None."""
+        found: list[Any] = [None] * len(self.objects)
+        for key in chain.from_iterable(self.spellings.get(key, ()) for key in keys):
+            found = [item.get(key) if value is None else value for item, value in zip(self.objects, found, strict=True)]
+        return found
 
-
-def _json_point(item: Any) -> tuple[Any, Any]:
-    """Its coordinates and its label."""
-    if isinstance(item, dict):
-        return _axes(item) or _by_key(item, _POSITION_KEYS), _by_key(item, _LABEL_KEYS)
-    return item, None
+    def positions(self) -> list[Any]:
+        fields = zip(*map(self.values, "xyz"), self.values(*_POSITION_KEYS), strict=True)
+        return [whole if x is None and y is None else [x, y] if z is None else [x, y, z] for x, y, z, whole in fields]
 
 
 def _json_rows(name: str, tree: Any) -> tuple[list[Any], Any]:
     """The coordinates of each point, and the labels."""
     labels = None
     if isinstance(tree, dict):
-        labels, columns = _by_key(tree, ("labels", "names", *_LABEL_KEYS)), _axes(tree)
+        top = _Objects([tree])
+        (labels,), (listed,) = top.values(*_LABELS_KEYS, *_LABEL_KEYS), top.values(*_LIST_KEYS)
+        (x,), (y,), (z,) = map(top.values, "xyz")
+        columns = [x, y] if z is None else [x, y, z]
         labels = list(labels.values()) if isinstance(labels, dict) else labels
-        if (listed := _by_key(tree, _LIST_KEYS)) is not None:
+        if listed is not None:
             tree = listed
-        elif len(columns) > 1 and all(isinstance(column, list | dict) for column in columns):
+        elif all(isinstance(column, list | dict) for column in columns):
             columns = [list(column.values()) if isinstance(column, dict) else column for column in columns]
             if len(set(map(len, columns))) > 1:
                 raise InputError(f"{name} has lists of x, y and z that differ in length.")
@@ -88,7 +96,8 @@ def _json_rows(name: str, tree: Any) -> tuple[list[Any], Any]:
     if not isinstance(tree, list) or not tree:
         raise InputError(f'{name} has no points. Save them as [[x, y], ...] or [{{"x": ..., "y": ...}}, ...].')
     if dict in map(type, tree):
-        tree, own_labels = map(list, zip(*map(_json_point, tree), strict=True))
+        objects = _Objects([item if isinstance(item, dict) else {"position": item} for item in tree])
+        tree, own_labels = objects.positions(), objects.values(*_LABEL_KEYS)
         labels = own_labels if any(label is not None for label in own_labels) else labels
     return tree, labels if isinstance(labels, list) else None
 

@@ -113,6 +113,12 @@ def test_json(tree):
     assert found.labels == LABELS
 
 
+def test_json_points_may_each_be_written_their_own_way():
+    found = read("a.json", '[{"X": 1, "y": 2, "Name": "a"}, [3, 4], {"xy": [5, 6], "id": 7}, {"x": 0, "Y": 8}]')
+    assert found.points.tolist() == [[1, 2], [3, 4], [5, 6], [0, 8]]
+    assert found.labels == ("a", "", "7", "")
+
+
 @pytest.mark.parametrize(
     "array",
     [POINTS, np.asfortranarray(POINTS, ">f4"), POINTS[:, None], np.rec.fromarrays(POINTS.T, names="x,y,z")],
