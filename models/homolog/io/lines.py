@@ -20,6 +20,11 @@ LONGEST_INDEX_DIGITS = 12
 CHUNK_WORDS = 2**16  # keeps the working arrays of `integers_at` in the processor's cache
 
 
+def _has_lone_return(text: Array) -> bool:
+    """A return before a newline is only one more blank."""
+    return bool(((text[:-1] == ord("\r")) & (text[1:] != NEWLINE)).any())
+
+
 @dataclass(frozen=True, eq=False)
 class Lines:
     """Some lines of a file. None is blank or a comment."""
@@ -34,7 +39,7 @@ class Lines:
     def of(cls, name: str, data: bytes) -> Lines:
         if data.startswith(codecs.BOM_UTF8):
             data = b"   " + data[3:]
-        if b"\r" in data:
+        if b"\r" in data and _has_lone_return(np.frombuffer(data, np.uint8)):
             data = data.replace(b"\r\n", b" \n").replace(b"\r", b"\n")
         data = data if data.endswith(b"\n") else data + b"\n"
         check_limit(name, count_bytes(data, b"\n"), MAX_TEXT_LINES, "lines")

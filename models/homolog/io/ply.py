@@ -220,11 +220,16 @@ def write_ply(
 ) -> bytes:
     """A binary file. Coordinates are single precision only where that loses nothing."""
     precision = "float" if _fits_single(points[:FIRST_ROWS]) and _fits_single(points) else "double"
-    columns = {axis: (precision, column) for axis, column in zip("xyz", points.T, strict=True)}
+    columns: dict[str, tuple[str, Array]] = {}
     if colors is not None:
         columns |= {name: ("uchar", column) for name, column in zip(_COLOR_NAMES[0], colors.T, strict=True)}
     columns |= {name: ("float" if column.dtype.kind == "f" else "int", column) for name, column in scalars.items()}
-    vertices = np.empty(len(points), [(name, "<" + _TYPES[kind]) for name, (kind, _) in columns.items()])
+    positions = np.ascontiguousarray(points, "<" + _TYPES[precision])
+    xyz = f"V{3 * positions.itemsize}"  # copied as one value, which is three times as fast
+    vertices = np.empty(
+        len(points), [("xyz", xyz), *((name, "<" + _TYPES[kind]) for name, (kind, _) in columns.items())]
+    )
+    vertices["xyz"] = positions.view(xyz).reshape(len(points))
     for name, (_, column) in columns.items():
         vertices[name] = column
     triangles = np.empty(len(faces), [("size", "u1"), ("corners", "<i4", 3)])
@@ -237,6 +242,7 @@ def write_ply(
         # Several readers end the header at this word wherever it stands, and a file's name may hold it.
         *(f"comment {comment.replace('end_header', 'end-header')}" for comment in comments),
         f"element vertex {len(points)}",
+        *(f"property {precision} {axis}" for axis in "xyz"),
         *(f"property {kind} {name}" for name, (kind, _) in columns.items()),
         f"element face {len(faces)}",
         "property list uchar int vertex_indices",

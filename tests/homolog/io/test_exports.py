@@ -16,6 +16,7 @@ from PIL.ExifTags import Base
 import homolog
 from homolog.errors import InputError, OptionError
 from homolog.io.exports import FORMATS, export, formats_for
+from homolog.io.ply import write_ply
 from homolog.options import Options
 from tests.homolog.evaluation.known import image_result, point_result
 from tests.homolog.io.samples import read
@@ -128,6 +129,15 @@ def test_coloured_plys_open_elsewhere_and_match_in_colour(tmp_path):
     np.testing.assert_allclose(colors[matched], np.einsum("nc,ncd->nd", MESHES.barycentric, corners)[matched], atol=1)
     assert len(np.unique(colors[matched], axis=0)) == matched.sum()
     assert (colors[~matched] == 128).all()
+
+
+@pytest.mark.parametrize(("last", "precision"), [(0.5, b"float"), (np.nan, b"float"), (0.1, b"double")])
+def test_a_ply_is_single_precision_only_if_every_vertex_fits(last, precision):
+    points = np.arange(3000.0).reshape(3, -1).T
+    points[-1, 2] = last
+    data = write_ply(points, np.array([[0, 1, 999]]))
+    assert b"property %s z" % precision in data
+    np.testing.assert_array_equal(read("a.ply", data).points, points)
 
 
 QUADS = """# by an artist\r
