@@ -15,10 +15,12 @@ import PIL.Image
 import scipy.io
 import trimesh
 
+from homolog.arrays import Array
 from homolog.evaluation.benchmark import generated
 from homolog.evaluation.benchmark.tables import Row
 from homolog.evaluation.benchmark.timing import seconds
 from homolog.inputs import Mesh
+from homolog.io.colors import position_colors
 from homolog.io.exports import export
 from homolog.io.files import load_file
 from homolog.io.reading import read_input
@@ -32,12 +34,10 @@ Calls = Mapping[str, Callable[[], object]]
 
 
 def _row(table: str, name: str, ours: Callable[[], object], usual: Calls, repeats: int) -> Row:
-    """The least time of each, since a first call also imports and compiles."""
-
-    def milliseconds(call: Callable[[], object]) -> float:
-        return 1000 * min(seconds(call) for _ in range(repeats))
-
-    own, (least, library) = milliseconds(ours), min((milliseconds(call), key) for key, call in usual.items())
+    """The least time of each, since a first call also imports and compiles. They take turns, to share any load."""
+    rounds = [[seconds(call) for call in (ours, *usual.values())] for _ in range(repeats)]
+    own, *others = (1000 * min(times) for times in zip(*rounds, strict=True))
+    least, library = min(zip(others, usual, strict=True))
     return {
         "table": table,
         "format": name,
@@ -86,16 +86,28 @@ def _grey(path: Path) -> object:
 
 
 def _usual_exports(result: MeshResult) -> dict[str, Calls]:
-    """Each library writes the arrays that it reads back from homolog's own file."""
+    """Each library writes the arrays that it reads back from homolog's own file.
+
+    As in the export, the time includes working out a map's colours, and counting MATLAB's indices from 1.
+    """
 
     def written(format: str) -> io.BytesIO:
         return io.BytesIO(export(result, format).data)
 
-    def as_mesh(format: str, suffix: str) -> Calls:
-        return {"trimesh": partial(trimesh.load_mesh(written(format), suffix, process=False).export, None, suffix)}
+    def as_mesh(format: str, suffix: str, **scalars: Array) -> Callable[[], object]:
+        mesh = trimesh.load_mesh(written(format), suffix, process=False)
+        mesh.vertex_attributes.update(scalars)
+        return partial(mesh.export, None, suffix)
+
+    def counted_from_one() -> dict[str, Array]:
+        return {name: index + 1.0 for name, index in indices.items()}
 
     arrays = dict(np.load(written("npz")))
-    variables = {name: value for name, value in scipy.io.loadmat(written("mat")).items() if name[0] != "_"}
+    # A result's arrays are stored by rows, and `loadmat` would hand them over already turned into MATLAB's order.
+    variables = {name: value.copy() for name, value in scipy.io.loadmat(written("mat")).items() if name[0] != "_"}
+    indices = {name: variables[name].astype(int) - 1 for name in ("p2p", "p2p_reverse", "face", "reverse_face")}
+    confidence = result.confidence.astype(np.float32)
+    painted = as_mesh("source-ply", "ply", match=result.index.astype(np.int32), confidence=confidence)
     lists = {name: np.array(value, float) for name, value in json.load(written("json")).items() if name in arrays}
     table = np.column_stack([result.index, result.index, result.confidence, result.source_points])
     table = np.column_stack([table, result.matched_points, result.face, result.barycentric])
@@ -104,10 +116,10 @@ def _usual_exports(result: MeshResult) -> dict[str, Calls]:
         "csv": {"NumPy": lambda: np.savetxt(io.BytesIO(), table, "%.9g", ",")},
         "txt": {"NumPy": lambda: np.savetxt(io.BytesIO(), result.index, "%d")},
         "json": {"json": lambda: json.dumps({name: array.tolist() for name, array in lists.items()})},
-        "mat": {"SciPy": lambda: scipy.io.savemat(io.BytesIO(), variables)},
-        "source-ply": as_mesh("source-ply", "ply"),
-        "morphed-ply": as_mesh("morphed-ply", "ply"),
-        "morphed-obj": as_mesh("morphed-obj", "obj"),
+        "mat": {"SciPy": lambda: scipy.io.savemat(io.BytesIO(), variables | counted_from_one())},
+        "source-ply": {"trimesh": lambda: (position_colors(result.matched_points, result.target.points), painted())},
+        "morphed-ply": {"trimesh": as_mesh("morphed-ply", "ply", confidence=confidence)},
+        "morphed-obj": {"trimesh": as_mesh("morphed-obj", "obj")},
     }
 
 
