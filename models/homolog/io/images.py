@@ -87,24 +87,9 @@ def displayed(
     return picture, (size[::-1] if turn >= 5 else size), orientation
 
 
-def _opened(file: File, mode: Literal["L", "RGB"]) -> PIL.Image.Image:
-    picture = PIL.Image.open(io.BytesIO(file.data), formats=_FORMATS)
-    if (picture.format, picture.mode, mode) != ("WEBP", "RGB", "L") or getattr(picture, "is_animated", False):
-        return picture
-    import cv2  # Pillow decodes any WebP as an animation, with several copies of the canvas
-
-    check_limit(file.name, picture.width * picture.height, MAX_PIXELS, "pixels")
-    pixels = cv2.imdecode(np.frombuffer(file.data, np.uint8), cv2.IMREAD_GRAYSCALE | cv2.IMREAD_IGNORE_ORIENTATION)
-    if pixels is None:
-        return picture
-    grey = PIL.Image.fromarray(pixels)
-    grey.info = picture.info
-    return grey
-
-
 def _decoded(file: File, mode: Literal["L", "RGB"]) -> tuple[PIL.Image.Image, tuple[int, int], int]:
     try:
-        return displayed(file.name, _opened(file, mode), mode, may_draft=True)
+        return displayed(file.name, PIL.Image.open(io.BytesIO(file.data), formats=_FORMATS), mode, may_draft=True)
     except InputError:
         raise
     except PIL.Image.DecompressionBombError as error:
