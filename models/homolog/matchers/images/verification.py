@@ -22,7 +22,8 @@ CROWD_RADIUS = 0.04  # of the square root of an image's area
 CROWD_EXPONENT = 0.7
 PLANAR_SHARE = 0.96  # of the epipolar geometry's votes, which a homography must fit loosely to be preferred
 FEWEST_MATCHES = 15
-LEAST_SHARE = 1 / 3  # of all votes
+# Of all votes. Epipolar lines can run along the rows of any two pages of text, and so catch more by chance.
+LEAST_SHARE = {"homography": 1 / 3, "fundamental": 0.4}
 LEAST_SUPPORT = 6.0
 NARROWEST_PIXELS = 2.0  # matches along one line leave either model undetermined
 STILL_PIXELS = 1.0
@@ -110,7 +111,7 @@ def verify(matches: MatchList, source: Photo, target: Photo) -> Verified | None:
     telling = fits & ~_overlaid(points, landings, source)
     share = votes @ telling / votes.sum()
     support = float(share * (votes @ telling))
-    if telling.sum() < FEWEST_MATCHES or share < LEAST_SHARE or support < LEAST_SUPPORT:
+    if telling.sum() < FEWEST_MATCHES or share < LEAST_SHARE[geometry.model] or support < LEAST_SUPPORT:
         return None
     if np.linalg.eigvalsh(np.cov(points[telling].T))[0] < NARROWEST_PIXELS**2:
         return None

@@ -144,6 +144,10 @@ def test_unrelated_images_give_no_model(make):
     assert_nothing_matched(homolog.match(make(1), make(2)), "different scenes")
 
 
+def test_pages_whose_shared_words_lie_along_epipolar_lines_give_no_model():
+    assert_nothing_matched(homolog.match(page_of_text(22), page_of_text(23)), "different scenes")
+
+
 def test_a_page_of_text_matches_its_own_photo():
     found = errors(homolog.match(page_of_text(1), seen(page_of_text(1), slant())), slant())
     assert len(found) > 500 and np.mean(found < 3) > 0.98
