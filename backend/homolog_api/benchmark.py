@@ -6,7 +6,7 @@ import http.client
 import io
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import datetime
@@ -160,7 +160,7 @@ def _following_steps(service: LocalService, repeats: int) -> dict[str, float]:
     job = service.finish(service.submit(*generated.mesh_files(USUAL_VERTICES, 0)))
     index = np.load(io.BytesIO(service.download(job)))["index"]
     pins = np.column_stack([np.arange(len(index)), index])[index >= 0][:PINS].tolist()
-    calls = {
+    calls: dict[str, Callable[[], object]] = {
         f"solving again with {PINS} pins": lambda: service.download(service.finish(service.rerun(job, pins=pins))),
         "an error map against ground truth": lambda: service.finish(
             service.post(f"/jobs/{job['id']}/scores", data={"truth_kind": "same-order"})

@@ -46,7 +46,7 @@ def _draw(rows: Ints, count: int) -> Ints:
 
 def _samples(places: Places, tree: KDTree) -> Iterator[Ints]:
     """First the most isolated points, which two copies share even if they have no shape; then an even cover."""
-    core = np.flatnonzero(places.is_core)
+    core: Ints = np.flatnonzero(places.is_core)
     room = tree.query(places.points[core], min(ROOM_NEIGHBOURS + 1, tree.n))[0].sum(1)
     isolated = core[np.argsort(-room)]
     for count in ISOLATED_POINTS:
