@@ -149,6 +149,29 @@ def biped(t: Traits) -> Figure:
     return figure
 
 
+def bust(t: Traits) -> Figure:
+    """A sculpted head, which may have hair, a beard, shoulders and a stand."""
+    figure = Figure()
+    centre = np.array([0, t(0.95, 1.35), t(0.05, 0.25)])
+    neck = figure.add("neck", -1, (0, 0, 0), centre, t(0.36, 0.52), t(0.36, 0.45))
+    head = figure.add("head", neck, centre, centre - t(0.1, 0.25) * Z, (t(0.58, 0.7), 0.7), swing=ball_joint(12, 25, 8))
+    _add_face(figure, t, head, centre, 0.68, beastly=False)
+    if t.has(0.6):
+        crown = centre + t(0.1, 0.3) * heading(t(20, 70), 180)
+        figure.add("hair", head, crown, crown + t(0.05, 0.6) * heading(t(-80, 0), 180), t(0.62, 0.8), fillet=0.08)
+    if t.has(0.25):
+        figure.ball(head, centre + t(0.55, 0.8) * heading(t(-65, -45)), t(0.2, 0.36))
+    left = len(figure.parts)
+    figure.ball(head, centre + t(0.72, 0.8) * heading(4, 23), 0.14, fillet=1, carves=True)
+    if t.has(0.7):
+        shoulder = np.array([t(0.2, 1), -t(0.1, 0.35), 0])
+        figure.add("shoulder", neck, -0.15 * Y, shoulder, t(0.42, 0.55), t(0.28, 0.42), across=Y)
+    figure.mirror(left)
+    if t.has(0.5):
+        figure.add("stand", neck, -0.2 * Y, -t(0.25, 0.9) * Y + t(0, 0.2) * Z, t(0.35, 0.55), t(0.35, 0.65))
+    return figure
+
+
 def centaur(t: Traits) -> Figure:
     figure = Figure()
     species = list(SPECIES.values())[t.count(0, len(SPECIES) - 1) if t.has(0.5) else 0]

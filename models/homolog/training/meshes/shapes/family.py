@@ -11,7 +11,8 @@ from homolog.training.meshes.shapes.animated import draw_animated
 from homolog.training.meshes.shapes.assets import Assets
 from homolog.training.meshes.shapes.bones import jaw, long_bone, skull, tarsal
 from homolog.training.meshes.shapes.carvings import draw_reliefs, draw_statues
-from homolog.training.meshes.shapes.creatures import biped, cartoon_hand, centaur, limb_tree, toy
+from homolog.training.meshes.shapes.creatures import biped, bust, cartoon_hand, centaur, limb_tree, toy
+from homolog.training.meshes.shapes.fliers import aircraft, bird, fish, insect
 from homolog.training.meshes.shapes.members import Shapes
 from homolog.training.meshes.shapes.people import draw_hands, draw_heads, draw_people
 from homolog.training.meshes.shapes.quadrupeds import draw_quadrupeds
@@ -33,7 +34,7 @@ class Family:
 
 @dataclass(frozen=True)
 class Kind:
-    share: float  # of all families, in per cent
+    share: float  # its weight in the draw
     draw: Callable[[np.random.Generator, int], Shapes]
     variation: float = 1.0  # how strongly members are warped and roughened
 
@@ -47,7 +48,12 @@ def kinds(assets: Assets | None) -> dict[str, Kind]:
         "centaur": Kind(1.5, partial(draw_figures, centaur)),
         "limb tree": Kind(2, partial(draw_figures, limb_tree, widest_spread=0.4)),
         "cartoon hand": Kind(2.5, partial(draw_figures, cartoon_hand)),
-        "tooth": Kind(10, draw_teeth, 0.5),
+        "bird": Kind(3, partial(draw_figures, bird, widest_spread=1)),
+        "aircraft": Kind(3, partial(draw_figures, aircraft, widest_spread=1), 0.6),
+        "insect": Kind(3, partial(draw_figures, insect, widest_spread=1)),
+        "fish": Kind(1.5, partial(draw_figures, fish, widest_spread=1)),
+        "bust": Kind(2, partial(draw_figures, bust, widest_spread=1)),
+        "tooth": Kind(22, draw_teeth, 0.5),
         "skull": Kind(3.5, partial(draw_figures, skull, widest_spread=0.7, vertex_count=12_000), 0.6),
         "jaw": Kind(1.5, partial(draw_figures, jaw), 0.7),
         "long bone": Kind(1.5, partial(draw_figures, long_bone), 0.7),
