@@ -49,7 +49,7 @@ def kinds(assets: Assets | None) -> dict[str, Kind]:
         "limb tree": Kind(2, partial(draw_figures, limb_tree, widest_spread=0.4)),
         "cartoon hand": Kind(2.5, partial(draw_figures, cartoon_hand)),
         "bird": Kind(3, partial(draw_figures, bird, widest_spread=1)),
-        "aircraft": Kind(3, partial(draw_figures, aircraft, widest_spread=1), 0.6),
+        "aircraft": Kind(3, partial(draw_figures, aircraft, widest_spread=0.9), 0.6),
         "insect": Kind(3, partial(draw_figures, insect, widest_spread=1)),
         "fish": Kind(1.5, partial(draw_figures, fish, widest_spread=1)),
         "bust": Kind(2, partial(draw_figures, bust, widest_spread=1)),
