@@ -1,7 +1,9 @@
 """A job from upload to download, for each kind of input."""
 
+import asyncio
 import io
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import fields
 from urllib.parse import unquote
 
@@ -13,6 +15,11 @@ import homolog
 from homolog.io.exports import export, formats_for
 from homolog.options import KINDS, Options
 from homolog_api.benchmark import long_queue
+from homolog_api.dispatcher import Dispatcher
+from homolog_api.routes.jobs import get_job
+from homolog_api.settings import Settings
+from homolog_api.store import Order, Store
+from homolog_worker.reports import Report
 from tests.service.helpers import (
     POINTS,
     events,
@@ -101,6 +108,20 @@ def test_progress_comes_by_polling_and_as_a_stream(gate, start_service):
     assert "reading" in [each["stage"] for each in seen]
     for source in ("api", "worker"):
         assert f"{source} INFO job {job['id']}: " in service.log
+
+
+def test_a_job_may_end_just_as_the_wait_for_it_runs_out(tmp_path):
+    async def ask(store):
+        dispatcher = Dispatcher(Settings(), store, tickets=None)
+        dispatcher.submit([(Order(task="match", source="a.csv", target="b.csv", options={}), {})])
+        waiting = asyncio.create_task(get_job(dispatcher.claim("ticket"), dispatcher, wait=1e-9))
+        await asyncio.sleep(0)  # the wait begins, and its time is up before it can hear of the end
+        await asyncio.sleep(0)
+        dispatcher.succeed("ticket", Report(offers=[]), {})
+        return await waiting
+
+    with closing(Store(tmp_path)) as store:
+        assert asyncio.run(ask(store)).status == "succeeded"
 
 
 def test_options_come_from_their_one_definition(service):

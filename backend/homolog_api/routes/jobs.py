@@ -99,9 +99,9 @@ async def get_job(
     if wait:
         with suppress(TimeoutError):
             async with asyncio.timeout(wait):
-                while not job.has_ended:
+                while not service.store.get(job.id).has_ended:
                     await service.next_change()
-                    job = service.store.get(job.id)
+        job = service.store.get(job.id)  # it may have ended just as the time ran out
     return Job.of(job, service)
 
 
