@@ -20,7 +20,7 @@ Network = TypeVar("Network", bound=nn.Module)
 
 def load_weights(network: Network, name: str, folder: Path = SHIPPED) -> Network:
     """Fill every parameter of the network from the named file, and return it in evaluation mode."""
-    advice = "Reinstall homolog, or train them again with `homolog train`."
+    advice = "Reinstall homolog." if folder == SHIPPED else "Give a folder that `homolog train` wrote."
     try:
         data = (folder / f"{name}.safetensors").read_bytes()
         expected = json.loads((folder / MANIFEST).read_bytes())[name]["sha256"]

@@ -14,7 +14,7 @@ from homolog.geometry.rotations import apply, fit_similarity, turn
 from homolog.geometry.vectors import length
 from homolog.matchers.meshes.agreement import joint_guess
 from homolog.matchers.meshes.coarse import Coarse, Network, entropy
-from homolog.matchers.meshes.energy import Symptoms, energy, symptoms
+from homolog.matchers.meshes.energy import Symptoms, energy, likeness, symptoms
 from homolog.matchers.meshes.fitting import Fit, Guess, Schedule, fit
 from homolog.matchers.meshes.functional import dense_guess
 from homolog.matchers.meshes.overlap import Contact, settled_contact, voted_motions
@@ -40,6 +40,7 @@ DIFFERENT_GAP, DIFFERENT_SHARE = 0.12, 0.15  # maps differ if this share of node
 # Fits tell front from back less well than a network that is sure, so a map against its word must be better by this.
 DISSENT_COST = 0.025
 SURE_ENTROPY, UNSURE_ENTROPY = 1.5, 2.0
+UNLIKE_COST = 0.35
 SUPPRESSION = 12.0
 SECOND_GUESS = "second guess"
 
@@ -114,11 +115,12 @@ class Search:
         return self._fitted(SECOND_GUESS, guesses, FROM_NETWORK)
 
     def cost(self, candidate: Candidate) -> float:
-        """Its energy, and more as far as it goes against a network that is sure."""
-        own = self.coarse[0]
-        support = np.average(own.support(self.shapes[1], self._landings(candidate)), weights=own.shared + 1e-9)
-        dissent = np.interp(self._entropy, [SURE_ENTROPY, UNSURE_ENTROPY], [DISSENT_COST, 0])
-        return candidate.energy + float(dissent * (1 - support))
+        """Its energy, and more as far as it goes against a network that is sure, or against the relief."""
+        own, shapes = self.coarse[0], self.shapes
+        support = np.average(own.support(shapes[1], self._landings(candidate)), weights=own.shared + 1e-9)
+        dissent = np.interp(self._entropy, [SURE_ENTROPY, UNSURE_ENTROPY], [DISSENT_COST, 0]) * (1 - support)
+        alike = np.mean(list(map(likeness, candidate.fits, candidate.signs, shapes, shapes[::-1])))
+        return float(candidate.energy + dissent + UNLIKE_COST * (1 - alike))
 
     @cached_property
     def _entropy(self) -> float:

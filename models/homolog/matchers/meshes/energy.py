@@ -59,3 +59,10 @@ def energy(signs: tuple[Symptoms, Symptoms], shapes: tuple[Prepared, Prepared], 
         means.append(np.average(costs(own), weights=weights))
     shared = 0.75 * max(shares) + 0.25 * min(shares)
     return float(shared * np.mean(means) + (1 - shared) * (UNSHARED_UNBENT_COST if is_unbent else UNSHARED_COST))
+
+
+def likeness(fit: Fit, signs: Symptoms, moving: Prepared, fixed: Prepared) -> float:
+    """Up to 1, as bumps lie on bumps and grooves in grooves. A head turned backwards strains little, but has none."""
+    own = moving.proxy.relief.heights[signs.is_shared, 0]
+    theirs = fixed.proxy.relief.heights[fit.partner_of()[signs.is_shared], 0]
+    return float(own @ theirs / np.sqrt((own @ own) * (theirs @ theirs) + 1e-9))

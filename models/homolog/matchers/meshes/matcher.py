@@ -21,7 +21,7 @@ from homolog.options import Options
 from homolog.progress import Progress, ignore_progress
 from homolog.results import MeshResult, ShapeGraph, SurfaceMap
 
-MIRROR_COST_SHARE = 0.95
+MIRROR_MARGIN = 0.01  # by which a mirrored map must cost less
 MIRROR_NOTE = (
     "One shape is a left and the other a right, so the map is mirrored. The runner-up is the best one that is not."
 )
@@ -36,7 +36,7 @@ def match(source: Mesh, target: Mesh, options: Options, progress: Progress) -> M
     rival = None  # the search that has the runner-up, if that is of the other hand
     if not options.mirror and seem_opposite(search):
         mirrored = finished_search(prepare_pair(meshes, mirror=True), options)
-        if mirrored.cost(mirrored.best) < MIRROR_COST_SHARE * search.cost(search.best):
+        if mirrored.cost(mirrored.best) < search.cost(search.best) - MIRROR_MARGIN:
             search, rival = mirrored, search
     chosen, runner_up = search.best, rival.best if rival else search.runner_up
     if options.candidate == "runner-up":

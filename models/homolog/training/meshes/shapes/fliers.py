@@ -4,7 +4,7 @@ import numpy as np
 
 from homolog.arrays import Floats
 from homolog.geometry.vectors import unit
-from homolog.training.meshes.shapes.figure import Figure, Traits, X, Y, Z, ball_joint, heading, hinge
+from homolog.training.meshes.shapes.figure import Figure, Radii, Traits, X, Y, Z, ball_joint, heading, hinge
 
 
 def _add_fin(
@@ -20,7 +20,7 @@ def bird(t: Traits) -> Figure:
     """With its wings spread."""
     figure = Figure()
     girth = t(0.1, 0.2)
-    radii = [(0.55 * girth, 0.4 * girth), (girth, girth * t(0.9, 1.2)), girth * t(0.6, 0.85)]
+    radii: list[Radii] = [(0.55 * girth, 0.4 * girth), (girth, girth * t(0.9, 1.2)), girth * t(0.6, 0.85)]
     body = figure.chain("body", -1, [-t(0.25, 0.42) * Z, -t(0.1, 0.35) * girth * Y, t(0.14, 0.26) * Z], radii)
     rump, chest, size = figure.parts[0].start, figure.parts[body].end, t(0.055, 0.11)
     head = chest + (t(0.3, 0.65) if t.has(0.25) else t(0.13, 0.28)) * heading(t(-3, 45))
@@ -36,9 +36,11 @@ def bird(t: Traits) -> Figure:
     shoulder, chord, thick = np.array([0.6 * girth, girth * t(0.1, 0.6), t(0, 0.1)]), t(0.1, 0.22), t(0.02, 0.04)
     wrist = shoulder + t(0.3, 0.55) * heading(t(0, 18), t(70, 95))
     tip = wrist + t(0.3, 0.65) * heading(t(-12, 10), t(92, 130))
-    radii = [(1.3 * thick, chord * t(0.7, 1.05)), (0.8 * thick, chord), (0.014, chord * t(0.2, 0.75))]
-    wing = figure.add("wing", body, shoulder, wrist, *radii[:2], ((-8, 8), (-8, 12), (-30, 45)), across=Y, fillet=0.2)
-    figure.add("hand", wing, wrist, tip, *radii[1:], ((-6, 6), (-5, 15), (-35, 10)), across=Y, fillet=0.05)
+    inner, middle, outer = (1.3 * thick, chord * t(0.7, 1.05)), (0.8 * thick, chord), (0.014, chord * t(0.2, 0.75))
+    wing = figure.add(
+        "wing", body, shoulder, wrist, inner, middle, ((-8, 8), (-8, 12), (-30, 45)), across=Y, fillet=0.2
+    )
+    figure.add("hand", wing, wrist, tip, middle, outer, ((-6, 6), (-5, 15), (-35, 10)), across=Y, fillet=0.05)
     if t.has(0.45):
         hip = girth * np.array([0.45, -0.8, -0.6])
         foot = hip + t(0.1, 0.32) * heading(t(-75, -20), 175)
@@ -52,7 +54,12 @@ def aircraft(t: Traits) -> Figure:
     girth, rise = t(0.07, 0.14), t(0, 0.08)
     rear, front = np.array([0, rise, -t(0.7, 1)]), t(0.3, 0.65) * Z
     points = [rear, -t(0.15, 0.45) * Z, front, front + t(0.12, 0.3) * heading(t(-12, 0))]
-    radii = [girth * t(0.25, 0.6), (girth, girth * t(0.95, 1.25)), girth * t(0.85, 1.05), girth * t(0.2, 0.6)]
+    radii: list[Radii] = [
+        girth * t(0.25, 0.6),
+        (girth, girth * t(0.95, 1.25)),
+        girth * t(0.85, 1.05),
+        girth * t(0.2, 0.6),
+    ]
     body = figure.chain("fuselage", -1, points, radii) - 1
     if t.has(0.5):
         canopy = t(0.1, 0.4) * Z + 0.6 * girth * Y
@@ -116,7 +123,7 @@ def fish(t: Traits) -> Figure:
     body = figure.add("body", -1, (0, 0, 0), shoulder, (width, depth), (0.95 * width, depth * t(0.8, 1)))
     snout = shoulder + t(0.25, 0.45) * heading(t(-14, 2))
     figure.add("head", body, shoulder, snout, (0.9 * width, 0.8 * depth), t(0.03, 0.09), fillet=0.1)
-    radii = [(width, depth), (0.75 * width, 0.72 * depth), (0.45 * width, 0.4 * depth), t(0.03, 0.055)]
+    radii: list[Radii] = [(width, depth), (0.75 * width, 0.72 * depth), (0.45 * width, 0.4 * depth), t(0.03, 0.055)]
     swing = hinge(-14, 14, 5) if is_whale else ((-3, 3), (-16, 16), (-3, 3))
     tail = figure.chain("tail", body, [share * stalk for share in (0, 0.4, 0.75, 1)], radii, swing, fillet=0.1)
     rise = t(0.12, 0.3) * heading(t(35, 70), 180)
