@@ -25,7 +25,7 @@ from homolog.matchers.meshes.sides import Both, both
 
 FROM_NETWORK = Schedule(rounds=16, stiffness=(2.0, 0.5), guidance=(0.2, 0.02), settling=4)
 FROM_PLACEMENT = Schedule(rounds=16, stiffness=(20.0, 0.5), guidance=(0.2, 0.02))
-POLISH = Schedule(rounds=30, stiffness=(1.0, 0.3), guidance=(0.03, 0.01), relief=0.15)
+POLISH = Schedule(rounds=30, stiffness=(1.0, 0.3), guidance=(0.03, 0.01), relief=0.1)
 UNBENT = Schedule(rounds=0, stiffness=(0, 0), guidance=(0, 0))
 
 # For a motion to be the whole map, this much of the source must be in tight contact, and the contact this tight.

@@ -65,9 +65,15 @@ class Schedule:
     relief: float = 0.0  # the weight of laying bumps on bumps
 
     def after(self, earlier: Fit) -> Schedule:
-        """The more the shapes differ, the less rigidity says about the map, and the more the guess must count."""
+        """The more the shapes differ, the less rigidity says about the map, and the more the guess and the relief."""
         factor = float(np.clip((earlier.stretch / USUAL_STRETCH) ** 3, 0.5, 8))
-        return replace(self, guidance=(factor * self.guidance[0], factor * self.guidance[1]))
+        give = max(1, factor) ** -0.5
+        return replace(
+            self,
+            stiffness=(give * self.stiffness[0], give * self.stiffness[1]),
+            guidance=(factor * self.guidance[0], factor * self.guidance[1]),
+            relief=self.relief * max(1, factor) ** 0.3,
+        )
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from homolog.matchers.meshes.prepared import Prepared
 from homolog.matchers.meshes.sides import Both, both
 
 SCHEDULES = (  # for each level below the proxy
-    Schedule(rounds=10, stiffness=(2.0, 0.5), guidance=(0.02, 0.01), relief=0.3),
+    Schedule(rounds=10, stiffness=(2.0, 0.5), guidance=(0.02, 0.01), relief=0.2),
     Schedule(rounds=8, stiffness=(2.0, 0.5), guidance=(0.005, 0.005), relief=0.5),
 )
 NORMAL_LENGTH = 0.006  # in units of √area
