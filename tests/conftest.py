@@ -7,7 +7,7 @@ import pytest
 
 from homolog_api.local import LocalService
 
-# Idle threads spin, which slows a busy machine manyfold. It also gives the tests and their workers the same sums.
+# One thread gives the tests and their workers the same sums.
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ.setdefault(variable, "1")
 

@@ -11,6 +11,7 @@ from scipy.spatial.transform import Rotation
 
 import homolog
 from homolog.training.meshes import captures
+from homolog.training.meshes.samples import unit_area
 from homolog.training.meshes.trials import draw_trial
 
 
@@ -34,6 +35,10 @@ def mirrored(trial):
         ("cartoon hand", "whole", 2.5),
         ("tooth", "whole", 4),
         ("skull", "whole", 2.5),
+        ("bird", "whole", 2.5),
+        ("aircraft", "whole", 2.5),
+        ("insect", "whole", 2.5),
+        ("bust", "whole", 4),
         ("quadruped", "cut", 4),
         ("quadruped", "holed", 3),
         ("quadruped", "fused", 3),
@@ -74,6 +79,17 @@ def test_overlapping_scans_are_matched_rigidly(overlap):
     assert np.abs(result.matched_points - source)[gaps == 0].mean() < 0.002 * size
     assert (result.index[gaps > 0.1 * size] == -1).all()
     assert result.quality > 0.7
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_different_crowns_in_one_unit_are_not_taken_for_scans_of_one(seed):
+    trial = trial_of("tooth", seed=seed)
+    shapes = [
+        (unit_area(mesh.points, mesh.faces.astype(np.int32)), mesh.faces) for mesh in (trial.source, trial.target)
+    ]
+    result = homolog.match(*shapes)
+    assert result.candidate != "overlap"
+    assert error(trial, result) < 5
 
 
 def test_a_left_is_matched_to_a_right_and_the_runner_up_is_not_mirrored():
