@@ -24,7 +24,7 @@ def test_generated_meshes_have_the_size_asked_for_and_differ_by_seed():
 
 
 def test_reuse_covers_pins_and_batches(tmp_path, monkeypatch):
-    monkeypatch.setattr(speed, "BATCH_TARGETS", 2)
+    monkeypatch.setattr(speed, "BATCH_TARGETS", 4)
     assert [row["seconds"] > 0 for row in speed.reuse(tmp_path, 1)] == [True] * 5
 
 
