@@ -15,7 +15,7 @@ from homolog.matchers.meshes.prepared import Prepared
 RIGHT_WITHIN = 0.1  # geodesic, in units of √area
 SMOOTHING_ROUNDS = 6
 # Of the columns of `evidence`; `homolog.training.meshes.calibration` fits them.
-WEIGHTS = np.array([1.2, -0.7, -0.3, -0.1, 2.4, -4.4, -6.8, -2.1, 5.0])
+WEIGHTS = np.array([0.4, -0.74, -0.3, 0.3, 2.16, -2.56, -8.53, -1.23, 4.81])
 
 
 def evidence(moving: Prepared, fixed: Prepared, candidate: Candidate, side: int, coarse: Coarse) -> Floats:
