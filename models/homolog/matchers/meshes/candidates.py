@@ -71,6 +71,10 @@ class Search:
         return self.network.match(self.pins.prior())
 
     @cached_property
+    def entropy(self) -> float:
+        return entropy(self.coarse)
+
+    @cached_property
     def guesses(self) -> Both[Guess]:
         return self._dense(self.coarse)
 
@@ -81,7 +85,8 @@ class Search:
     @property
     def runner_up(self) -> Candidate | None:
         """The best of those tried that clearly differs from the best. None stands for the second guess."""
-        others = [each for each in self.tried if self._differ(self._landings(each), self._landings(self.best))]
+        best = self._landings(self.best)
+        others = [each for each in self.tried if self._differ(self._landings(each), best)]
         return min(others, key=self.cost, default=None)
 
     def run(self) -> None:
@@ -118,13 +123,9 @@ class Search:
         """Its energy, and more as far as it goes against a network that is sure, or against the relief."""
         own, shapes = self.coarse[0], self.shapes
         support = np.average(own.support(shapes[1], self._landings(candidate)), weights=own.shared + 1e-9)
-        dissent = np.interp(self._entropy, [SURE_ENTROPY, UNSURE_ENTROPY], [DISSENT_COST, 0]) * (1 - support)
+        dissent = np.interp(self.entropy, [SURE_ENTROPY, UNSURE_ENTROPY], [DISSENT_COST, 0]) * (1 - support)
         alike = np.mean(list(map(likeness, candidate.fits, candidate.signs, shapes, shapes[::-1])))
         return float(candidate.energy + dissent + UNLIKE_COST * (1 - alike))
-
-    @cached_property
-    def _entropy(self) -> float:
-        return entropy(self.coarse)
 
     def _try_motions(self) -> None:
         """Captures of one unbent object: at the scale that the network found and, for scans, in the files' units."""

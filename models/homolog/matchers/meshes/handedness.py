@@ -23,7 +23,7 @@ def seem_opposite(search: Search) -> bool:
     if search.best.motion is not None or distortion(shapes, search.coarse) < FAITHFUL_DISTORTION:
         return False
     mirrored = Network(shapes, device, mirror=True).match(search.pins.prior())
-    return entropy(mirrored) < entropy(search.coarse) - CLEAR_GAIN and all(
+    return entropy(mirrored) < search.entropy - CLEAR_GAIN and all(
         distortion((shape, shape), Network((shape, shape), device, mirror=True).match()) > SYMMETRIC_DISTORTION
         for shape in shapes
     )
