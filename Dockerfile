@@ -1,11 +1,11 @@
-FROM python:3.11-slim-bookworm AS build
+FROM python:3.14-slim-bookworm AS build
 # Node.js, which builds the page, needs libatomic.
 RUN apt-get update && apt-get install -y --no-install-recommends libatomic1
 COPY . /source
 RUN python -m venv /opt/homolog \
     && /opt/homolog/bin/pip install --no-cache-dir --constraint /source/constraints.txt /source
 
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-bookworm
 RUN apt-get update \
     && apt-get install -y --no-install-recommends libegl1 libgl1 libgomp1 libusb-1.0-0 libx11-6 \
     && rm -rf /var/lib/apt/lists/* \

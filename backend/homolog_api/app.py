@@ -1,7 +1,5 @@
 """The FastAPI application."""
 
-from __future__ import annotations
-
 import asyncio
 import sqlite3
 from collections.abc import AsyncIterator

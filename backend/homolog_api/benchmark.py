@@ -1,7 +1,5 @@
 """The suites `rest`, `rest-large` and `load` of `homolog benchmark`, which time a real `homolog serve` on loopback."""
 
-from __future__ import annotations
-
 import http.client
 import io
 import threading

@@ -1,7 +1,5 @@
 """Uploads and results on disk. A blob has a random name and never changes; the job store says what it is."""
 
-from __future__ import annotations
-
 import os
 import re
 import secrets

@@ -1,7 +1,5 @@
 """Sees that every accepted job ends: offers jobs to workers, watches their leases, and tells listeners of changes."""
 
-from __future__ import annotations
-
 import asyncio
 import logging
 import time

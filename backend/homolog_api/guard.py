@@ -1,7 +1,5 @@
 """Who may call, and how much they may send. This is middleware so that it decides before a body is read."""
 
-from __future__ import annotations
-
 import hashlib
 import hmac
 import re

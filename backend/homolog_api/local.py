@@ -1,7 +1,5 @@
 """The real service as child processes on loopback, for the benchmark and the tests."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
@@ -11,7 +9,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import httpx
 import psutil
@@ -21,14 +19,13 @@ from homolog_worker.client import multipart
 from homolog_worker.protocol import API_PREFIX
 from homolog_worker.settings import PREFIX, environment
 
-T = TypeVar("T")
 Json = dict[str, Any]
 
 PATIENCE_SECONDS = 600  # the first start after installing compiles the kernels
 POLL_SECONDS = 0.05
 
 
-def until(condition: Callable[[], T | None], seconds: float = PATIENCE_SECONDS) -> T:
+def until[T](condition: Callable[[], T | None], seconds: float = PATIENCE_SECONDS) -> T:
     """Poll for a value that is true."""
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:

@@ -1,7 +1,5 @@
 """Every failure as one JSON shape, with a stable code, a sentence, and no traceback or server path."""
 
-from __future__ import annotations
-
 import errno
 import json
 import logging

@@ -1,7 +1,5 @@
 """The JSON that users send and receive."""
 
-from __future__ import annotations
-
 from datetime import datetime
 from typing import Any, Literal, Self
 

@@ -1,7 +1,5 @@
 """The service's settings. docs/deployment.md describes each one."""
 
-from __future__ import annotations
-
 import ipaddress
 from pathlib import Path
 

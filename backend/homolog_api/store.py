@@ -1,7 +1,5 @@
 """The record of every job, in SQLite. Only the API's event loop uses it, so each method is atomic."""
 
-from __future__ import annotations
-
 import json
 import sqlite3
 import time

@@ -1,7 +1,5 @@
 """`homolog serve`: runs the broker, the API and the workers, restarts any that dies, and stops them together."""
 
-from __future__ import annotations
-
 import fcntl
 import logging
 import os

@@ -1,7 +1,5 @@
 """The API's side of the broker."""
 
-from __future__ import annotations
-
 from typing import cast
 
 from kombu.connection import Connection

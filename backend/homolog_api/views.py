@@ -1,7 +1,5 @@
 """The arrays that a viewer needs to show a match."""
 
-from __future__ import annotations
-
 import numpy as np
 import safetensors.numpy
 

@@ -1,7 +1,5 @@
 """`homolog batch`: landmark one specimen, and get the landmarks of many."""
 
-from __future__ import annotations
-
 import sys
 from argparse import Namespace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """`homolog benchmark`: accuracy on data with ground truth, and the speed of every path."""
 
-from __future__ import annotations
-
 import argparse
 import tempfile
 from collections.abc import Callable, Iterable

@@ -1,7 +1,5 @@
 """The `homolog` command. Subcommands import what they need when they run, so that help is instant."""
 
-from __future__ import annotations
-
 import argparse
 import atexit
 import gc

@@ -1,7 +1,5 @@
 """`homolog match`: two files in, a map out."""
 
-from __future__ import annotations
-
 import gc
 from argparse import Namespace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The options of a match as command-line flags."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Collection
 from dataclasses import fields

@@ -1,7 +1,5 @@
 """Checks on the files that a command is about to write."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from pathlib import Path
 

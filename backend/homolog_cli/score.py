@@ -1,7 +1,5 @@
 """`homolog score`: the errors of a saved result."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """What the commands show on a terminal."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 

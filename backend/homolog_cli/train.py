@@ -1,7 +1,5 @@
 """`homolog train`: generate data and train one of the networks."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
 from pathlib import Path

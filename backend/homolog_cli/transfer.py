@@ -1,7 +1,5 @@
 """`homolog transfer`: carry something through a saved map, or save it in another format."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """`homolog worker`"""
 
-from __future__ import annotations
-
 from argparse import Namespace
 from typing import Any
 

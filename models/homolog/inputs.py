@@ -1,7 +1,5 @@
 """What can be matched. Row i of an input is always row i of the user's file."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Literal
 

@@ -1,7 +1,5 @@
 """Which matcher a pair of inputs goes to."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

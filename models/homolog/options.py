@@ -1,7 +1,5 @@
 """The options of a match, defined once for Python, the CLI, REST and the page."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Mapping
 from dataclasses import Field, dataclass, field, fields

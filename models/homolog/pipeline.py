@@ -1,7 +1,5 @@
 """From two of the user's inputs to a result: read them, choose the matcher, and record what made the result."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor

@@ -1,7 +1,5 @@
 """What a match returns. Every export and view derives from these."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from os import PathLike
 from typing import ClassVar

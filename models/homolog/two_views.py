@@ -1,7 +1,5 @@
 """How two images relate, and how far matches lie from that. The image matcher and the scores both measure by it."""
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple
 
 import numpy as np

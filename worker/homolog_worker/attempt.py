@@ -1,7 +1,5 @@
 """One attempt at one job: claim it, run it, and deliver the result or the reason for failing."""
 
-from __future__ import annotations
-
 import logging
 import time
 from contextlib import suppress
@@ -35,7 +33,7 @@ def attempt(client: Client, ticket: str) -> None:
             report, outputs = TASKS[assignment.task](inputs, assignment.options, _reporter(client, ticket))
             manifest = Manifest(report=report, names={role: file.name for role, file in outputs.items()})
             client.deliver(ticket, manifest, (file.data for file in outputs.values()))
-        except (Superseded, Unreachable):
+        except Superseded, Unreachable:
             raise
         except Exception as error:
             client.fail(ticket, _problem(job, error))

@@ -1,7 +1,5 @@
 """A worker's calls to the API."""
 
-from __future__ import annotations
-
 import io
 import time
 from collections.abc import Iterable
@@ -93,6 +91,6 @@ class Client:
             raise Superseded
         try:
             problem = Problem.model_validate(reply.json()["error"])
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise Unreachable(f"status {reply.status_code}") from None
         raise Refused(problem)

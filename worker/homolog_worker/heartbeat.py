@@ -1,7 +1,5 @@
 """Keeps leases alive from Celery's main process, since a thread beside compiled code can starve for seconds."""
 
-from __future__ import annotations
-
 import logging
 import multiprocessing
 import os

@@ -3,8 +3,6 @@
 The parent never loads NumPy or torch: thread counts are fixed when those load, and a child forked after torch hangs.
 """
 
-from __future__ import annotations
-
 import logging
 import os
 import threading

@@ -1,7 +1,5 @@
 """What the API and its workers say to each other."""
 
-from __future__ import annotations
-
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field

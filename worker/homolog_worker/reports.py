@@ -1,7 +1,5 @@
 """What a finished job says about itself."""
 
-from __future__ import annotations
-
 from pydantic import Field
 
 from homolog.evaluation import ScoreSummary

@@ -1,7 +1,5 @@
 """What a worker needs to join a service."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable
 from typing import Annotated, Any, Self

@@ -1,7 +1,5 @@
 """The work that a job can ask for. Each task takes files by role, and returns a report and files by role."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Mapping
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """One template and its landmarks, matched to many targets. Each row is an ordinary job."""
 
-from __future__ import annotations
-
 import asyncio
 import io
 import os

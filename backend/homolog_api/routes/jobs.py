@@ -1,7 +1,5 @@
 """Submitting, following, repeating and removing jobs."""
 
-from __future__ import annotations
-
 import asyncio
 import io
 from collections.abc import AsyncIterator, Sequence

@@ -1,7 +1,5 @@
 """What routes take from a request: the dispatcher, a job, options and uploaded files."""
 
-from __future__ import annotations
-
 import asyncio
 import re
 from collections.abc import AsyncIterator, Iterable, Mapping

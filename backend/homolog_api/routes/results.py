@@ -1,12 +1,10 @@
 """Downloads and views of a finished job."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from http import HTTPStatus
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
 from fastapi import APIRouter, HTTPException, Query, Response
@@ -26,8 +24,6 @@ from homolog_api.schemas import Labels
 from homolog_api.store import Record
 from homolog_api.views import match_view
 from homolog_worker.protocol import LANDMARKS, RESULT, SIDES, VIEW
-
-T = TypeVar("T")
 
 BINARY = "application/octet-stream"
 _EXPORTERS = ThreadPoolExecutor(2)  # each holds a whole result or photo in memory
@@ -109,7 +105,7 @@ async def labels(job: FinishedMatch, service: Service) -> Labels:
     return await derive(service, job, collect)
 
 
-async def derive(service: Dispatcher, job: Record, make: Callable[[Result], T]) -> T:
+async def derive[T](service: Dispatcher, job: Record, make: Callable[[Result], T]) -> T:
     """Make something from a match's result, away from the event loop."""
     files, blobs = service.store.files(job.id), service.store.blobs
     return await asyncio.wrap_future(_EXPORTERS.submit(lambda: make(read_result(blobs.read(files[RESULT])))))

@@ -1,7 +1,5 @@
 """What the service says about itself, and signing in."""
 
-from __future__ import annotations
-
 from dataclasses import fields
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The routes that workers call, with the worker token. A ticket names one attempt at one job."""
 
-from __future__ import annotations
-
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Response, UploadFile

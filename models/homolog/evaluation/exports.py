@@ -1,7 +1,5 @@
 """An error map as a table, a coloured shape, a summary or a plot."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
 

@@ -1,7 +1,5 @@
 """Shortest paths between many pairs of vertices of a user's surface, without an N×N array."""
 
-from __future__ import annotations
-
 from concurrent.futures import ThreadPoolExecutor
 
 import numba

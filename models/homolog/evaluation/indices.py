@@ -1,7 +1,5 @@
 """Ground truth that names elements by number: index maps, .vts files and lists of pairs."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Ground truth for images: a homography or a fundamental matrix."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from homolog.errors import InputError

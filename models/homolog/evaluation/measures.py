@@ -1,7 +1,5 @@
 """How wrong a map is: against ground truth, or by its own consistency."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from homolog.arrays import Floats, Ints

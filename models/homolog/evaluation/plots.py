@@ -1,7 +1,5 @@
 """Cumulative error curves as PNG."""
 
-from __future__ import annotations
-
 import io
 import textwrap
 from collections.abc import Mapping, Sequence

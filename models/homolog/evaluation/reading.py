@@ -1,7 +1,5 @@
 """Ground truth of any format, read against the result that it is for."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import replace
 from os import PathLike

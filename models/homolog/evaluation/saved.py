@@ -1,7 +1,5 @@
 """The numbers in a ground-truth file, whichever program saved them."""
 
-from __future__ import annotations
-
 import io
 import re
 import zipfile

@@ -1,14 +1,12 @@
 """An error map and its statistics."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from typing import TypedDict
 
 import numpy as np
-from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from homolog.arrays import Floats, Ints
 from homolog.inputs import Mesh

@@ -1,7 +1,5 @@
 """What ground truth says, apart from how it was saved."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """An example to try: a generated town map, photographed from above and then closer, aslant, turned and in shadow."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 

@@ -1,7 +1,5 @@
 """An example to try: the outline of a leaf, and a bent, turned and cluttered copy with a piece missing."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from homolog.arrays import Floats

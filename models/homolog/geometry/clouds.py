@@ -1,7 +1,5 @@
 """Normals, areas, edges and boundary for a cloud of points on a surface."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.spatial import cKDTree
 

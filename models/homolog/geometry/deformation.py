@@ -4,8 +4,6 @@ It minimises  Σ_edges w |y_i - y_j - ½(L_i + L_j)(x_i - x_j)|²  +  Σ_points 
 where x are the points at rest, y the deformed ones, L_i a rotation times a scale, and A_i, p_i the pulls.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Shortest paths along a graph: even samples, their cells, and distances to them."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from homolog.arrays import Floats, Ints

@@ -1,7 +1,5 @@
 """Weighted graphs on points, and the heap that searches of them share."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Nearest oriented points, by a uniform grid. Fits search from a good guess, which a tree can't use."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Bumps and grooves as fields on a sampling, so that a fit can lay cusp on cusp and groove in groove."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A working copy of a user's mesh that is welded, free of bad faces and wound outwards, with the way back."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Even sets of directions and rotations, and best-fitting ones."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.spatial.transform import Rotation
 

@@ -1,7 +1,5 @@
 """A surface as oriented, weighted points joined in a graph. Meshes and clouds both reduce to this."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Low eigenfunctions of a proxy's Laplacian."""
 
-from __future__ import annotations
-
 import numpy as np
 import scipy.linalg
 import scipy.sparse

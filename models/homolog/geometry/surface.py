@@ -1,7 +1,5 @@
 """A user's mesh or cloud, centred and scaled to unit area, as a dense sampling and an even proxy of it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

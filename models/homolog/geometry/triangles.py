@@ -1,7 +1,5 @@
 """Adjacency, winding and subdivision of triangle meshes, which need not be manifold."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from homolog.arrays import Bools, Floats, Ints

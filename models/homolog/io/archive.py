@@ -1,7 +1,5 @@
 """The NPZ that holds a whole result. Arrays are stored by name, and everything else as JSON in `meta`."""
 
-from __future__ import annotations
-
 import io
 import json
 import zipfile

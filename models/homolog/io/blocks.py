@@ -1,7 +1,5 @@
 """From the rows of a table to its cells and numbers, a block of rows at a time."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Cells of a table: how a line splits into them, and which numbers they spell."""
 
-from __future__ import annotations
-
 import csv
 import re
 from collections.abc import Iterable, Sequence

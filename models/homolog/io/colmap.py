@@ -1,7 +1,5 @@
 """Features and matches of an image pair, as COLMAP imports them."""
 
-from __future__ import annotations
-
 import io
 import re
 

@@ -1,7 +1,5 @@
 """The colours that show a map: the target by position, and the source by where it lands."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 

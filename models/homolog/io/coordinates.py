@@ -1,7 +1,5 @@
 """Which columns of a table are coordinates, and which are labels."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Plainly written numbers, such as -1.5e3, read thousands at a time. Each is exactly what `float` gives."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Every format that a result can be saved in."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Files as a name and bytes. Readers see nothing else, so that no file can name another one."""
 
-from __future__ import annotations
-
 import gc
 import io
 import os

@@ -1,7 +1,5 @@
 """Binary glTF. Vertices follow the scene's nodes depth first, in world coordinates."""
 
-from __future__ import annotations
-
 import struct
 from collections.abc import Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """Photos, as they are displayed: turned by their EXIF tag, in eight bits, and on white where transparent."""
 
-from __future__ import annotations
-
 import io
 import math
 import struct

@@ -1,7 +1,5 @@
 """Landmark files of 3D Slicer, MeshLab, the tps programs and spreadsheets."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable, Sequence
@@ -68,7 +66,7 @@ def _space(name: str, written: object) -> Space:
 def _position(where: str, values: Sequence[Any], dimension: int = 3) -> list[float]:
     try:
         position = [float(str(value).replace(",", ".")) for value in values]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         position = []
     if len(position) != dimension or not np.isfinite(position).all():
         raise InputError(f"{where}: expected {dimension} numbers, but found {values!r:.60}.")

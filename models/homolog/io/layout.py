@@ -1,7 +1,5 @@
 """The layout of a table, found from its first lines: separator, columns, and where titles end and rows begin."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The lines and words of a text mesh, found with array operations: a scan has millions of them."""
 
-from __future__ import annotations
-
 import codecs
 import io
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """LZF, the compression of PCD files."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from homolog.arrays import Array

@@ -1,7 +1,5 @@
 """The map itself as CSV, JSON, plain text and MATLAB."""
 
-from __future__ import annotations
-
 import io
 import json
 from collections.abc import Sequence

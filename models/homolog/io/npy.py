@@ -1,7 +1,5 @@
 """NumPy's .npy, checked against the file's length before anything is allocated."""
 
-from __future__ import annotations
-
 import io
 import math
 from tokenize import TokenError

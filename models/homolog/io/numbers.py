@@ -1,7 +1,5 @@
 """Columns of numbers as text."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import numpy as np

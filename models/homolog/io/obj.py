@@ -1,7 +1,5 @@
 """Wavefront OBJ. Vertex i is the file's i-th `v` line, whatever its materials, UVs and normals are."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Whatever a Python caller passes to an input: a path, or an object of NumPy, trimesh, Open3D or Pillow."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from dataclasses import replace
@@ -28,7 +26,7 @@ def _mesh(name: str, points: Any, faces: Any, colors: Any = None) -> Mesh:
     points = coordinate_array(name, points)
     try:
         faces = np.array(faces) if len(faces) else NO_FACES
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         faces = np.empty(0)
     if points.shape[1] != 3 or faces.ndim != 2 or faces.shape[1] < 3 or faces.dtype.kind not in "iu":
         raise InputError(f"{name} must have vertices of shape (N, 3) and faces of whole numbers, of shape (F, 3).")

@@ -1,7 +1,5 @@
 """OFF, with its COFF, NOFF and STOFF variants."""
 
-from __future__ import annotations
-
 import re
 
 from homolog.errors import InputError

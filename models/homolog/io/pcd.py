@@ -1,7 +1,5 @@
 """The Point Cloud Library's PCD: ascii, binary and binary_compressed."""
 
-from __future__ import annotations
-
 import re
 
 import numpy as np

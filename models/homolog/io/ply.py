@@ -1,7 +1,5 @@
 """PLY, as text or binary, with any mix of polygons or triangle strips."""
 
-from __future__ import annotations
-
 import re
 import struct
 from collections.abc import Mapping, Sequence
@@ -120,7 +118,7 @@ def _walk(file: File, element: _Element, offset: int, count: int) -> tuple[Ints,
         for place, (unpack, fixed_bytes, item_bytes) in enumerate(steps * count):
             places[place] = offset
             offset += fixed_bytes + (unpack(file.data, offset)[0] * item_bytes if unpack else 0)
-    except (struct.error, OverflowError):
+    except struct.error, OverflowError:
         offset = len(file.data) + 1
     if offset > len(file.data):
         raise cut_short(file.name, f"{element.count:,} {element.name} records")

@@ -1,7 +1,5 @@
 """Point sets from tables, arrays and JSON."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from itertools import chain
 from typing import Any

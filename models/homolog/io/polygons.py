@@ -1,7 +1,5 @@
 """From what a mesh file lists to a checked `Mesh` of triangles."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from homolog.arrays import Array, Ints

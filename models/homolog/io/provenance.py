@@ -1,7 +1,5 @@
 """What an export says about itself: direction, index base, inputs, options and versions."""
 
-from __future__ import annotations
-
 import textwrap
 from dataclasses import asdict, fields
 from typing import Any

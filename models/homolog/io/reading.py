@@ -1,7 +1,5 @@
 """Any supported file to an input. The suffix picks the reader."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor

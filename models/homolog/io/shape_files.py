@@ -1,7 +1,5 @@
 """Meshes that show or apply a map: coloured by it, recoloured through it, or moved along it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from homolog.arrays import Array, Ints

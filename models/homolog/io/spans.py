@@ -1,7 +1,5 @@
 """Many pieces of one text, held as offsets: a Python string for each costs more than reading its number."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """STL. It lists triangles by their corners, so vertices are numbered in order of first appearance."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Tables as people save them: any separator, decimal commas, and titles, comments or a header above the rows."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace

@@ -1,20 +1,16 @@
 """Independent jobs, two at a time. Each has serial stretches, so two use the cores better than one does."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 import torch
 from threadpoolctl import threadpool_limits
 
-T = TypeVar("T")
 LANES = 2
 
 
-def in_lanes(jobs: Iterable[Callable[[], T]]) -> Generator[T, None, None]:
+def in_lanes[T](jobs: Iterable[Callable[[], T]]) -> Generator[T]:
     """Their answers, in order. Each lane gets its share of torch's threads, and few answers are held at once."""
     threads = torch.get_num_threads()
     if threads < LANES:

@@ -1,7 +1,5 @@
 """The one training loop: a run of fixed length in time, with checkpoints and resume."""
 
-from __future__ import annotations
-
 import json
 import os
 import time

@@ -4,8 +4,6 @@ Matrices of one shape are stepped together. torch.optim.Muon takes them one by o
 launching its kernels takes longer than the forward and backward passes.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any

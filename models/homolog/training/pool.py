@@ -1,7 +1,5 @@
 """Generated samples, kept on the training device and replaced as fresh ones arrive."""
 
-from __future__ import annotations
-
 import multiprocessing
 import os
 import queue

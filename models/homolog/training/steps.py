@@ -1,7 +1,5 @@
 """One step of training: a recipe's gradients, then Muon and AdamW at the scheduled rate."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 

@@ -1,11 +1,8 @@
 """The shipped weights: a safetensors file for each network, and a manifest of their hashes."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from pathlib import Path
-from typing import TypeVar
 
 import safetensors.torch
 from torch import nn
@@ -15,10 +12,8 @@ from homolog.errors import WeightsError
 SHIPPED = Path(__file__).parent
 MANIFEST = "manifest.json"
 
-Network = TypeVar("Network", bound=nn.Module)
 
-
-def load_weights(network: Network, name: str, folder: Path = SHIPPED) -> Network:
+def load_weights[Network: nn.Module](network: Network, name: str, folder: Path = SHIPPED) -> Network:
     """Fill every parameter of the network from the named file, and return it in evaluation mode."""
     advice = "Reinstall homolog." if folder == SHIPPED else "Give a folder that `homolog train` wrote."
     try:

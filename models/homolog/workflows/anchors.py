@@ -1,7 +1,5 @@
 """The closest places on a mesh to some points. It needs no compiled kernel, so a process that exports stays light."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import chain
 

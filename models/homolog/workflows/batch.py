@@ -1,7 +1,5 @@
 """One template against many targets, on this machine, into a folder that a later run resumes."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os
@@ -95,7 +93,7 @@ def _result(template: Mesh, target: Path, saved: Path, options: dict[str, Any]) 
 def _attempt(template: Mesh, target: Path, saved: Path, options: dict[str, Any]) -> tuple[Specimen, MeshResult | None]:
     try:
         result, resumed = _result(template, target, saved, options)
-    except (OptionError, WeightsError, OSError):
+    except OptionError, WeightsError, OSError:
         raise  # every other target would fail in the same way
     except Exception as failure:
         error = str(failure) if isinstance(failure, HomologError) else f"{target.name} failed: {failure!r}"

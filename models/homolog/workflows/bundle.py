@@ -1,7 +1,5 @@
 """The files that a batch delivers: each specimen's landmarks and shape, one TPS file, and a table of quality."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Carrying landmarks from the source to the target."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The source in the target's shape."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from homolog.arrays import Floats

@@ -1,7 +1,5 @@
 """Pins from files: pairs of vertex numbers, or the same landmarks on each shape."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from homolog.errors import InputError

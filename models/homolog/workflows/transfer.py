@@ -1,7 +1,5 @@
 """Carrying colours, labels and scalar fields through a map, in either direction."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, Literal, get_args
 

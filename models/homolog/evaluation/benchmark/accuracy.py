@@ -1,7 +1,5 @@
 """Run a suite, and keep every pair's score."""
 
-from __future__ import annotations
-
 import tempfile
 import time
 from collections import defaultdict

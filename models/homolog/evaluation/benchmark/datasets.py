@@ -3,8 +3,6 @@
 Each function takes a data set's folder or file, and lists its pairs by name. A pair is read only when it is called.
 """
 
-from __future__ import annotations
-
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterable

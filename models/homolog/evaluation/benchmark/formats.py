@@ -1,7 +1,5 @@
 """Each reader and export, timed beside the libraries that are usual for its format."""
 
-from __future__ import annotations
-
 import io
 import json
 from collections.abc import Callable, Iterator, Mapping

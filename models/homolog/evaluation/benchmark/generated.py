@@ -1,7 +1,5 @@
 """Pairs of any size with known answers, for timing."""
 
-from __future__ import annotations
-
 from functools import cache, partial
 
 import cv2

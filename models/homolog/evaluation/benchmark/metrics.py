@@ -1,7 +1,5 @@
 """The score of one pair, as each field defines it."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import cv2

@@ -1,7 +1,5 @@
 """What a user would run instead, from two files to an answer. Each imports its library only when it is called."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Callable
 from functools import partial

@@ -1,7 +1,5 @@
 """A pair with known answers: how it is put to a matcher, and how the answer is marked."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """A folder of results: a record of each suite, and the tables and the plot made from all of them."""
 
-from __future__ import annotations
-
 import json
 import platform
 import re

@@ -1,7 +1,5 @@
 """Inputs as a matcher gets them: in a file, with nothing left of the order, pose or units that they came in."""
 
-from __future__ import annotations
-
 import io
 from pathlib import Path
 from typing import NamedTuple

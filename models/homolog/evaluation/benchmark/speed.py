@@ -1,7 +1,5 @@
 """Suites that time each path, in a warm process and as a new `homolog` command, on generated inputs."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace

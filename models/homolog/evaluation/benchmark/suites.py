@@ -1,7 +1,5 @@
 """The table of suites."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path

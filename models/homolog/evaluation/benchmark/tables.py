@@ -1,7 +1,5 @@
 """From records to Markdown tables. A row is a dict whose "table" is the title of the table that it belongs to."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 

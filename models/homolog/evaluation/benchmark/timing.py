@@ -1,7 +1,5 @@
 """Clocks for calls in this process, and for the installed command in a new one."""
 
-from __future__ import annotations
-
 import subprocess
 import sys
 import sysconfig

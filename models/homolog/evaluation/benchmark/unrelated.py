@@ -1,7 +1,5 @@
 """The quality of pairs that have nothing in common, which should be low."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import permutations
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The network beside the ratio test on the same keypoints, with no alignment, verification or guided matching."""
 
-from __future__ import annotations
-
 import numpy as np
 import torch
 

@@ -1,7 +1,5 @@
 """Each keypoint's likeliest partners by descriptor, and optimal transport among them alone."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import torch

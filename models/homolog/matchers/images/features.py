@@ -1,7 +1,5 @@
 """SIFT keypoints, and the form in which the network reads them."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 

@@ -4,8 +4,6 @@ B pairs, N keypoints a side (M on the other), K seeds, T neighbours, C candidate
 Only differences between two matches reach the network, so shifting, turning or enlarging an image changes nothing.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import torch

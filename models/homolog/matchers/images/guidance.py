@@ -4,8 +4,6 @@ A true match spreads over its whole surface, while a match between two copies of
 So this comes before verification, where it helps the right geometry to outvote the wrong one.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.spatial import KDTree
 

@@ -1,7 +1,5 @@
 """Matches two images: keypoints, the network, patch alignment, verification and guided matching."""
 
-from __future__ import annotations
-
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Matches between two photos on their way from the network to the result."""
 
-from __future__ import annotations
-
 from functools import cache
 from typing import NamedTuple
 

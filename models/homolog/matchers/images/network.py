@@ -5,8 +5,6 @@ SIFT's sizes and angles and is refitted in every unit; attention reads how well 
 Dimension letters are defined in graph.py. Lists of two hold the source's side, then the target's.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import torch

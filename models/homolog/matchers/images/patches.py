@@ -4,8 +4,6 @@ SIFT places a keypoint on its own in each image, and the two places drift apart 
 Aligning the patches finds where the source keypoint itself lands.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import cv2

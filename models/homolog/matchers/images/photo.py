@@ -1,7 +1,5 @@
 """An input at the resolution that the matcher works in. Every threshold in pixels refers to that resolution."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import cv2

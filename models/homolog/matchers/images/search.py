@@ -3,8 +3,6 @@
 A GPU forms all the products at once. A CPU scans them in blocks that stay in its cache, and never stores them all.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The two-view geometry that the matches support, if any."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import cv2

@@ -1,7 +1,5 @@
 """Reconcile the fits in the two directions, whose errors are partly independent."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

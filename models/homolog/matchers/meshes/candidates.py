@@ -1,7 +1,5 @@
 """Guesses at the map from several sources, each fitted both ways, and ranked by energy."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -124,7 +122,7 @@ class Search:
         own, shapes = self.coarse[0], self.shapes
         support = np.average(own.support(shapes[1], self._landings(candidate)), weights=own.shared + 1e-9)
         dissent = np.interp(self.entropy, [SURE_ENTROPY, UNSURE_ENTROPY], [DISSENT_COST, 0]) * (1 - support)
-        alike = np.mean(list(map(likeness, candidate.fits, candidate.signs, shapes, shapes[::-1])))
+        alike = np.mean(list(map(likeness, candidate.fits, candidate.signs, shapes, shapes[::-1], strict=True)))
         return float(candidate.energy + dissent + UNLIKE_COST * (1 - alike))
 
     def _try_motions(self) -> None:

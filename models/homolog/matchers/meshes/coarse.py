@@ -1,7 +1,5 @@
 """The network's matches between the nodes of two prepared shapes."""
 
-from __future__ import annotations
-
 from functools import cache
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The chance that each vertex's match is right, and the quality of the whole map."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.special import expit
 

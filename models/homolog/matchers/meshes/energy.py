@@ -1,7 +1,5 @@
 """How good a pair of fits is, judged without ground truth."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

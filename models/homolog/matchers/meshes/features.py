@@ -3,8 +3,6 @@
 Dimensions: B shapes, K nodes, P points in a patch. Lengths are in units of √area.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import torch

@@ -1,7 +1,5 @@
 """Bend one shape onto the other, from a guess at the map."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The functional map (Ovsjanikov et al., 2012) that turns matches of nodes into a first dense map."""
 
-from __future__ import annotations
-
 import numpy as np
 import scipy.linalg
 

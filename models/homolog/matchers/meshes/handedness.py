@@ -4,8 +4,6 @@ A body that is its own mirror image is never one of those, however its pose may 
 its left and right. So these tests use only the network and distances along the surface, which a pose does not change.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from homolog.matchers.meshes.candidates import Search

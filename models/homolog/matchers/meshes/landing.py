@@ -1,7 +1,5 @@
 """Where points near a surface land on the user's own faces or cloud."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -4,8 +4,6 @@ Dimensions: B shapes, K nodes, P points in a patch, C channels, H heads. A batch
 then their targets, so that `other` gives every shape its partner.
 """
 
-from __future__ import annotations
-
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu, scaled_dot_product_attention

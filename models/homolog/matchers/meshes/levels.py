@@ -1,7 +1,5 @@
 """Even samplings of a surface, from coarse to fine, on which fits run."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """From the chosen candidate to an answer for each of the user's vertices."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

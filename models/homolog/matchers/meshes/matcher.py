@@ -1,7 +1,5 @@
 """Match two meshes or dense clouds: search for the best coarse map, and lift it to the user's vertices."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from homolog.arrays import Floats, Ints

@@ -3,8 +3,6 @@
 Dimensions are as in `layers`. Every (B, K, K) array has a shape's own nodes as rows and its partner's as columns.
 """
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple
 
 import torch

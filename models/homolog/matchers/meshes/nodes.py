@@ -1,7 +1,5 @@
 """What the network sees of a surface: evenly spread nodes, the distances between them, and a patch around each."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

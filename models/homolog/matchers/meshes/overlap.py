@@ -3,8 +3,6 @@
 Pairs of oriented nodes vote for motions (Drost et al., 2010). That needs the scale, so it assumes shared units.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

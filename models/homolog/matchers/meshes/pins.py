@@ -1,7 +1,5 @@
 """Pairs of vertices that the user has matched, as a prior for the transport and as anchors for the fits."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Everything about one shape that does not depend on its partner, kept so that the next job can reuse it."""
 
-from __future__ import annotations
-
 import hashlib
 import threading
 from collections import OrderedDict

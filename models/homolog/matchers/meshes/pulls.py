@@ -1,7 +1,5 @@
 """What draws a pair of nearest points together: the plane between them, and the slope of their relief."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from homolog.arrays import Bools, Floats, Ints

@@ -1,7 +1,5 @@
 """Finished searches, recalled when a pair is solved again. A result never depends on whether one was recalled."""
 
-from __future__ import annotations
-
 from weakref import WeakKeyDictionary, ref
 
 import numpy as np

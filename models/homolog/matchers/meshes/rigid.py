@@ -1,7 +1,5 @@
 """Similarities that lay one whole shape on the other, from starts in every orientation."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from homolog.arrays import Floats

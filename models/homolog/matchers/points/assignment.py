@@ -4,8 +4,6 @@
 against leaving both points unmatched. Other dimension letters are those of `warp`.
 """
 
-from __future__ import annotations
-
 from math import gamma, pi
 
 import numpy as np

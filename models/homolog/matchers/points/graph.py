@@ -3,8 +3,6 @@
 Dimension letters: B sets, N points (M in the other set), K neighbours, D coordinates, C channels, T edge types.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import torch

@@ -5,8 +5,6 @@ to rank them. So each matching is scored under a Brownian field that may be stro
 is, and the answer is the matching with the most expected hits. H counts matchings, N points and D coordinates.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import logsumexp, softmax

@@ -1,7 +1,5 @@
 """Sets too large for the network: match samples, lock their warp onto exact partners, and carry it to the rest."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 

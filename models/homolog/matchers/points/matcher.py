@@ -1,7 +1,5 @@
 """Matches two point sets from their coordinates alone: the network proposes, and a smooth warp verifies."""
 
-from __future__ import annotations
-
 import numpy as np
 import torch
 from scipy.special import expit, softmax

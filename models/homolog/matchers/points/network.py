@@ -4,8 +4,6 @@ A batch holds its sources and then its targets, so `_swap` turns every set's val
 Dimension letters are those of `graph`, and H counts the local affine fits.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import torch

@@ -1,7 +1,5 @@
 """The distinct positions in a point set, in a frame of their own, and the way back to the user's rows."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

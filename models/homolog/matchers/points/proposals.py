@@ -1,7 +1,5 @@
 """Guesses at the matching, for the refiner to verify. Each is a row of target points, with -1 where it has no guess."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cache
 

@@ -3,8 +3,6 @@
 Dimension letters are those of `warp`.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

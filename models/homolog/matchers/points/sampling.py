@@ -1,7 +1,5 @@
 """Small subsets that stand for a large point set. None depends on the pose."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from homolog.arrays import Floats, Ints

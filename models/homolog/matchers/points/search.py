@@ -1,7 +1,5 @@
 """Tries proposals, the likeliest first, until one leaves no doubt."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from itertools import islice
 

@@ -5,8 +5,6 @@ the source. So a wrong start is exposed within a few cheap steps, however the pa
 Dimension letters: S patches, L points in each, B chains in the beam, K choices at each step, D coordinates.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.spatial import KDTree
 

@@ -4,8 +4,6 @@ Dimension letters: H hypotheses, N source points, D coordinates, R basis functio
 Lengths are in RMS radii of the source.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from math import lgamma, log
 

@@ -1,7 +1,5 @@
 """Training pairs: two photographs of a rendered scene, their keypoints, and where each truly lands."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Trains the image matcher on scenes rendered from a folder of photos."""
 
-from __future__ import annotations
-
 from functools import partial
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Benchmarks of the image network on generated data, as rows of tables."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial

@@ -1,7 +1,5 @@
 """Random scenes of textured walls, boxes and cut-outs, ray-cast from two cameras with exact correspondence."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 

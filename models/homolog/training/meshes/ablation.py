@@ -1,7 +1,5 @@
 """The paper's ablation: short, equal training runs of the network, each without one of its parts."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, get_args

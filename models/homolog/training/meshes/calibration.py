@@ -3,8 +3,6 @@
 python -m homolog.training.meshes.calibration runs/meshes/templates.npz
 """
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator
 from pathlib import Path

@@ -4,8 +4,6 @@ Vertices have a position in their first three columns. Further columns are carri
 Shapes have unit area.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.ndimage import gaussian_filter
 from scipy.sparse.csgraph import dijkstra

@@ -1,7 +1,5 @@
 """The three losses of Bending Graphs, and the dustbin's. Dimensions are as in the network."""
 
-from __future__ import annotations
-
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, normalize

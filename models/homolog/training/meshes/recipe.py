@@ -1,7 +1,5 @@
 """How the surface network is trained."""
 
-from __future__ import annotations
-
 from functools import partial
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """A training sample: a family of corresponding shapes, each captured in its own way and prepared as an upload is."""
 
-from __future__ import annotations
-
 from functools import cache
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Generated pairs with ground truth, for calibrating and testing the whole matcher."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial

@@ -1,7 +1,5 @@
 """Named figures for testing. Training draws none of them."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from homolog.arrays import Floats

@@ -1,7 +1,5 @@
 """Pairs of point sets with known partners: one shape, bent, shaken, cut and cluttered."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

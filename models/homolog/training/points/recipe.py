@@ -1,7 +1,5 @@
 """How the point-set networks are trained: on generated pairs, with cross-entropy after every round."""
 
-from __future__ import annotations
-
 from functools import partial
 from itertools import islice
 

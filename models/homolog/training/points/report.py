@@ -1,7 +1,5 @@
 """The model card's table: the network alone beside the full matcher, on the generated trials."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path

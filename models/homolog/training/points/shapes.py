@@ -1,7 +1,5 @@
 """Random 2D and 3D point sets to train on. Points on a curve come in order along it."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.interpolate import CubicSpline
 

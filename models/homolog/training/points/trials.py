@@ -1,7 +1,5 @@
 """Generated tests: the paper's noise and outlier sweeps, and bent or cluttered shapes that training never draws."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 

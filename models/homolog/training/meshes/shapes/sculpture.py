@@ -33,7 +33,7 @@ class _Capsules:
     radii: Floats  # (P, 2, 3) at both ends, along each row of the frame
 
     @classmethod
-    def of(cls, figure: Figure, thinnest: float = 0) -> "_Capsules":
+    def of(cls, figure: Figure, thinnest: float = 0) -> _Capsules:
         starts = np.array([part.start for part in figure.parts])
         axes = np.array([part.end for part in figure.parts]) - starts
         along = unit(axes)
@@ -75,7 +75,7 @@ def _field(figure: Figure, capsules: _Capsules, voxel: float) -> tuple[Floats, F
     field = np.full(last.max(axis=0) + 1, 1e3, np.float32)
     ticks = [(origin[axis] + voxel * np.arange(size)).astype(np.float32) for axis, size in enumerate(field.shape)]
     for index, part in enumerate(figure.parts):
-        box = tuple(map(slice, first[index], last[index]))
+        box = tuple(map(slice, first[index], last[index], strict=True))
         distance = capsules.locate(index, *np.ix_(*(tick[span] for tick, span in zip(ticks, box, strict=True))))[0]
         sign, fillet = -1 if part.carves else 1, float(fillets[index])
         before = sign * field[box]
