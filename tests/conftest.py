@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from homolog_api.local import LocalService
+from homolog_lab.local_service import LocalService
 
 # One thread gives the tests and their workers the same sums.
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):

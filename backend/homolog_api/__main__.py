@@ -7,7 +7,7 @@ import tempfile
 
 import uvicorn
 
-from homolog.limits import MAX_BATCH_TARGETS
+from homolog.core.limits import MAX_BATCH_TARGETS
 from homolog_api.app import create_app
 from homolog_api.blobs import Blobs
 from homolog_api.settings import Settings

@@ -13,8 +13,8 @@ from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
 
 from homolog import __version__
-from homolog.errors import HomologError
-from homolog.limits import MAX_BATCH_TARGETS
+from homolog.core.errors import HomologError
+from homolog.core.limits import MAX_BATCH_TARGETS
 from homolog_api import problems
 from homolog_api.dispatcher import Dispatcher
 from homolog_api.guard import Guard

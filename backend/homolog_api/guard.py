@@ -8,7 +8,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from homolog.errors import HomologError, LimitError
+from homolog.core.errors import HomologError, LimitError
 from homolog_api.dispatcher import Dispatcher
 from homolog_api.problems import Refusal, problem_response
 from homolog_api.settings import Settings, is_loopback

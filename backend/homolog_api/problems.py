@@ -10,8 +10,8 @@ from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from homolog.errors import HomologError, LimitError
-from homolog.limits import MAX_BATCH_TARGETS
+from homolog.core.errors import HomologError, LimitError
+from homolog.core.limits import MAX_BATCH_TARGETS
 from homolog_worker.protocol import Message, Problem
 
 log = logging.getLogger(__name__)

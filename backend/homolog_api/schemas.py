@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field
 
-from homolog.options import Kind
+from homolog.core.options import Kind
 from homolog_api.dispatcher import Dispatcher
 from homolog_api.store import Record, Status
 from homolog_worker.protocol import API_PREFIX, Message, Problem, Task

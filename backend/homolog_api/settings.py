@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
-from homolog.limits import MAX_FILE_BYTES
+from homolog.core.limits import MAX_FILE_BYTES
 from homolog_worker.protocol import HEARTBEAT_SECONDS
 from homolog_worker.settings import BrokerAddress, EnvironmentSettings, Token
 

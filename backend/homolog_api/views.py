@@ -3,12 +3,12 @@
 import numpy as np
 import safetensors.numpy
 
-from homolog.arrays import Array, Floats
+from homolog.core.arrays import Array, Floats
+from homolog.core.provenance import provenance_lines
+from homolog.core.results import ImageResult, Map, MeshResult, PointResult, Result
 from homolog.io.landmarks import Landmarks
-from homolog.io.provenance import provenance_lines
-from homolog.results import ImageResult, Map, MeshResult, PointResult, Result
-from homolog.workflows.landmarks import carry_landmarks
-from homolog.workflows.morph import morphed_points
+from homolog.transfer.landmarks import carry_landmarks
+from homolog.transfer.morph import morphed_points
 
 
 def match_view(result: Result, landmarks: Landmarks | None) -> bytes:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from homolog.errors import OptionError
-from homolog.options import KINDS
+from homolog.core.errors import OptionError
+from homolog.core.options import KINDS
 from homolog_cli.numbers import at_least
 from homolog_cli.terminal import printable
 
@@ -46,11 +46,10 @@ def add_parser(subparsers: Any) -> None:
 
 def _generated_suites() -> dict[str, dict[str, Callable[[Path, int], Iterable[dict[str, Any]]]]]:
     """By group. Each takes an empty folder and the number of repeats, and gives the rows of its tables."""
-    from homolog.evaluation.benchmark import formats, speed
-    from homolog.training.images import report as images
-    from homolog.training.meshes.ablation import ablation
-    from homolog.training.points import report as points
-    from homolog_api import benchmark as service
+    from homolog_lab.benchmarks import formats, service, speed
+    from homolog_lab.training.images import report as images
+    from homolog_lab.training.meshes.ablation import ablation
+    from homolog_lab.training.points import report as points
 
     return {
         "speed": {
@@ -69,10 +68,10 @@ def _generated_suites() -> dict[str, dict[str, Callable[[Path, int], Iterable[di
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from homolog.evaluation.benchmark.accuracy import run_suite
-    from homolog.evaluation.benchmark.report import CURVES, TABLES, Report
-    from homolog.evaluation.benchmark.suites import SUITES, choose_suites
-    from homolog.evaluation.benchmark.unrelated import unrelated
+    from homolog_lab.benchmarks.accuracy import run_suite
+    from homolog_lab.benchmarks.report import CURVES, TABLES, Report
+    from homolog_lab.benchmarks.suites import SUITES, choose_suites
+    from homolog_lab.benchmarks.unrelated import unrelated
 
     folder, names, groups = arguments.folder, arguments.suites, _generated_suites()
     known = [*KINDS, *SUITES, UNRELATED, *(name for group in groups for name in (group, *groups[group]))]

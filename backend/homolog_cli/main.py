@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 import homolog
-from homolog.errors import HomologError, OptionError
+from homolog.core.errors import HomologError, OptionError
 from homolog_cli.terminal import printable
 
 COMMANDS = ("match", "batch", "transfer", "score", "benchmark", "serve", "worker", "train")

@@ -5,13 +5,13 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from homolog.options import ELEMENTS
+from homolog.core.options import ELEMENTS
 from homolog_cli.match_options import add_match_options, given_options
 from homolog_cli.outputs import check_outputs
 from homolog_cli.terminal import printable, progress_bar
 
 if TYPE_CHECKING:
-    from homolog.results import Result
+    from homolog.core.results import Result
 
 OBJECTS_BETWEEN_COLLECTIONS = 200_000  # loading torch and numba makes many objects and next to no garbage
 
@@ -57,10 +57,10 @@ def _summary(result: Result) -> str:
 def run(arguments: Namespace) -> None:
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     import homolog
-    from homolog.io.exports import planned_files
+    from homolog.export.formats import planned_files
     from homolog.io.files import load_file
     from homolog.io.reading import read_mesh
-    from homolog.workflows.pins import pins_from_landmarks
+    from homolog.transfer.pins import pins_from_landmarks
 
     source, target = arguments.source, arguments.target
     outputs = {path: format for out in arguments.out for path, format in planned_files(out).items()}

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import fields
 from typing import Any
 
-from homolog.options import KINDS, Kind, Options, option_choices
+from homolog.core.options import KINDS, Kind, Options, option_choices
 
 
 def add_match_options(parser: ArgumentParser, kinds: Collection[Kind] = KINDS) -> None:

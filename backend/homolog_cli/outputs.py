@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from homolog.errors import OptionError
+from homolog.core.errors import OptionError
 
 
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path | None]) -> None:

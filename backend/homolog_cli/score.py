@@ -40,8 +40,8 @@ def add_parser(subparsers: Any) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from homolog import evaluation
-    from homolog.errors import OptionError
-    from homolog.io.archive import load
+    from homolog.core.errors import OptionError
+    from homolog.export.archive import load
 
     check_outputs(arguments.out, [arguments.result, *arguments.truth])
     result = load(arguments.result)

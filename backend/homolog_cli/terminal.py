@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from homolog.progress import Progress
+from homolog.core.progress import Progress
 
 
 def printable(text: str) -> str:

@@ -5,18 +5,18 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from homolog.errors import HomologError
-from homolog.options import option_choices
+from homolog.core.errors import HomologError
+from homolog.core.options import option_choices
 from homolog_cli.numbers import at_least, positive
 
 if TYPE_CHECKING:
-    from homolog.training.steps import Recipe
+    from homolog_lab.training.steps import Recipe
 
 DEFAULT_MINUTES = 60.0
 
 
 def _mesh_recipes(arguments: Namespace) -> Iterator[Recipe]:
-    from homolog.training.meshes.recipe import recipe
+    from homolog_lab.training.meshes.recipe import recipe
 
     try:
         prepared = recipe(arguments.out, arguments.rigs, arguments.without)
@@ -27,13 +27,13 @@ def _mesh_recipes(arguments: Namespace) -> Iterator[Recipe]:
 
 
 def _point_recipes(arguments: Namespace) -> Iterator[Recipe]:
-    from homolog.training.points.recipe import recipe
+    from homolog_lab.training.points.recipe import recipe
 
     yield from map(recipe, [arguments.dimension] if arguments.dimension else [2, 3])
 
 
 def _image_recipes(arguments: Namespace) -> Iterator[Recipe]:
-    from homolog.training.images.recipe import recipe
+    from homolog_lab.training.images.recipe import recipe
 
     yield recipe(arguments.photos)
 
@@ -76,7 +76,7 @@ def add_parser(subparsers: Any) -> None:
 def run(arguments: Namespace) -> None:
     import torch
 
-    from homolog.training.loop import Run, train
+    from homolog_lab.training.loop import Run, train
 
     settings = Run(
         folder=arguments.out,

@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from homolog.errors import OptionError
+from homolog.core.errors import OptionError
 from homolog_cli.outputs import check_outputs
 from homolog_cli.terminal import printable
 
@@ -38,10 +38,10 @@ def _require_suffix(out: Path, suffix: str) -> None:
 
 def run(arguments: Namespace) -> None:
     import homolog
-    from homolog.io.exports import planned_files
+    from homolog.core.provenance import provenance_lines
+    from homolog.export.formats import planned_files
     from homolog.io.files import load_file, save_file, suffix_of
-    from homolog.io.provenance import provenance_lines
-    from homolog.workflows.transfer import carry_file
+    from homolog.transfer.values import carry_file
 
     out = arguments.out
     only_converts = not (arguments.values or arguments.colors or arguments.landmarks)

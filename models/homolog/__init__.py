@@ -5,16 +5,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from homolog.errors import HomologError as HomologError
-    from homolog.inputs import Keypoints as Keypoints
-    from homolog.io.archive import load as load
+    from homolog.collection.batch import match_batch as match_batch
+    from homolog.core.errors import HomologError as HomologError
+    from homolog.core.inputs import Keypoints as Keypoints
+    from homolog.core.results import Result as Result
+    from homolog.export.archive import load as load
     from homolog.io.landmarks import load_landmarks as load_landmarks
-    from homolog.pipeline import match as match
-    from homolog.results import Result as Result
-    from homolog.workflows.batch import match_batch as match_batch
-    from homolog.workflows.landmarks import carry_landmarks as carry_landmarks
-    from homolog.workflows.pins import load_pins as load_pins
-    from homolog.workflows.transfer import carry as carry
+    from homolog.matching.pipeline import match as match
+    from homolog.matching.pipeline import prepare as prepare
+    from homolog.transfer.landmarks import carry_landmarks as carry_landmarks
+    from homolog.transfer.pins import load_pins as load_pins
+    from homolog.transfer.values import carry as carry
 
 __version__ = "0.2.0"
 
@@ -25,16 +26,17 @@ if "OMP_WAIT_POLICY" not in os.environ:
 
 # Names load on first use, so that `homolog --help` and the API pay only for what they need.
 _MODULE_OF = {
-    "HomologError": "errors",
-    "Keypoints": "inputs",
-    "Result": "results",
-    "carry": "workflows.transfer",
-    "carry_landmarks": "workflows.landmarks",
-    "load": "io.archive",
+    "HomologError": "core.errors",
+    "Keypoints": "core.inputs",
+    "Result": "core.results",
+    "carry": "transfer.values",
+    "carry_landmarks": "transfer.landmarks",
+    "load": "export.archive",
     "load_landmarks": "io.landmarks",
-    "load_pins": "workflows.pins",
-    "match": "pipeline",
-    "match_batch": "workflows.batch",
+    "load_pins": "transfer.pins",
+    "match": "matching.pipeline",
+    "match_batch": "collection.batch",
+    "prepare": "matching.pipeline",
 }
 __all__ = list(_MODULE_OF)
 

@@ -3,8 +3,8 @@
 import numpy as np
 import trimesh
 
-from homolog.evaluation.benchmark import generated
 from homolog.io.landmarks import Landmarks
+from homolog_lab.benchmarks import generated
 
 SOURCES = ("source.obj", "source.off", "source.ply", "character.obj", "skulls/A_J.ply")
 TARGETS = ("target.ply", "target.off", "other.ply", "scan.ply", "skulls/PWD.ply", "skulls/WSB.ply")

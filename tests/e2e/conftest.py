@@ -5,7 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from homolog_api.local import PATIENCE_SECONDS
+from homolog_lab.local_service import PATIENCE_SECONDS
 from tests.e2e.shapes import make_pair
 
 BROWSER_FLAGS = ["--enable-unsafe-swiftshader", "--disable-quic"]  # the first draws WebGL without a GPU

@@ -7,8 +7,8 @@ import numpy as np
 import trimesh
 from scipy.spatial.transform import Rotation
 
-from homolog.examples.meshes import example_pair
 from homolog.io.files import File
+from homolog.synthetic.examples.meshes import example_pair
 
 
 class Pair(NamedTuple):

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import Delaunay
 
-from homolog.inputs import Mesh
-from homolog.results import SurfaceMap
+from homolog.core.inputs import Mesh
+from homolog.core.results import SurfaceMap
 from tests.homolog.evaluation.known import mesh_result, sheet
 
 TRANSFORM = np.array([[0, -2, 0, 10], [0, 0, -2, 20], [2, 0, 0, 30], [0, 0, 0, 1.0]])

@@ -6,8 +6,8 @@ import PIL.Image
 import pytest
 import trimesh
 
-from homolog.evaluation.benchmark import generated
 from homolog_cli.main import main
+from homolog_lab.benchmarks import generated
 from tests.homolog.evaluation.known import shuffled
 
 

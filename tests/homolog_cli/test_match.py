@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import homolog
-from homolog.errors import OptionError
+from homolog.core.errors import OptionError
 from homolog_cli.main import main
 from tests.homolog_cli.specimens import save_specimen
 

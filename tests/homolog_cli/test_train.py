@@ -14,6 +14,6 @@ def test_a_number_out_of_range_is_refused(flag, capsys):
 
 def test_a_missing_extra_is_named(tmp_path, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "anny", None)
-    monkeypatch.delitem(sys.modules, "homolog.training.meshes.shapes.bake.bodies", raising=False)
+    monkeypatch.delitem(sys.modules, "homolog_lab.training.meshes.bake.bodies", raising=False)
     assert main(["train", "meshes", "-o", str(tmp_path)]) == 1
     assert "needs the package anny. Install the train extra" in capsys.readouterr().err

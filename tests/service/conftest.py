@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from homolog_api.local import Command, until
 from homolog_api.supervisor import broker_command
+from homolog_lab.local_service import Command, until
 
 
 @pytest.fixture

@@ -12,12 +12,12 @@ import psutil
 import safetensors.numpy
 
 import homolog
-from homolog.evaluation.benchmark import generated
-from homolog.io.archive import read_result
-from homolog.io.exports import export
+from homolog.export.archive import read_result
+from homolog.export.formats import export
 from homolog.io.files import File
-from homolog.io.ply import write_ply
-from homolog_api.local import PATIENCE_SECONDS, until
+from homolog.io.meshes.ply import write_ply
+from homolog_lab.benchmarks import generated
+from homolog_lab.local_service import PATIENCE_SECONDS, until
 
 POINTS = 30
 SECRET = "test-secret"

@@ -2,7 +2,7 @@
 
 import time
 
-from homolog_api.local import until
+from homolog_lab.local_service import until
 from homolog_worker.heartbeat import GRACE_SECONDS
 from tests.service.helpers import events, hold, is_gone, part, point_pair, refusal, state, stored_files
 

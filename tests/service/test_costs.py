@@ -7,7 +7,7 @@ import sys
 import httpx
 import pytest
 
-from homolog_api.benchmark import rest_large
+from homolog_lab.benchmarks.service import rest_large
 from homolog_worker.client import Client
 from homolog_worker.reports import Manifest, Report
 from homolog_worker.settings import WorkerSettings

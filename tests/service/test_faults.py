@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from homolog_api.local import until
+from homolog_lab.local_service import until
 from tests.service.helpers import (
     events,
     exit_status,

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from homolog_api.local import LocalService
+from homolog_lab.local_service import LocalService
 
 CHECKOUT = Path(__file__).parents[2]
 
@@ -56,7 +56,7 @@ def test_an_installed_copy_serves_the_page_and_finishes_a_job(tmp_path, monkeypa
             assert asset.startswith("/") and service.client.get(service.url + asset).status_code == 200
         assert service.finish(service.post("/examples/points"))["summary"]["matched"] > 50
         assert service.pool_children()[0].cmdline()[0].startswith(str(home))
-    weights = packages / "homolog/weights"
+    weights = packages / "homolog/networks/weights"
     assert {path.stem for path in weights.glob("*.safetensors")} == set(
         json.loads((weights / "manifest.json").read_bytes())
     )

@@ -12,13 +12,13 @@ import PIL.Image
 import pytest
 
 import homolog
-from homolog.io.exports import export, formats_for
-from homolog.options import KINDS, Options
-from homolog_api.benchmark import long_queue
+from homolog.core.options import KINDS, Options
+from homolog.export.formats import export, formats_for
 from homolog_api.dispatcher import Dispatcher
 from homolog_api.routes.jobs import get_job
 from homolog_api.settings import Settings
 from homolog_api.store import Order, Store
+from homolog_lab.benchmarks.service import long_queue
 from homolog_worker.reports import Report
 from tests.service.helpers import (
     POINTS,

@@ -6,9 +6,9 @@ import zlib
 import psutil
 import pytest
 
-from homolog import limits
+from homolog.core import limits
 from homolog.io.files import File
-from homolog_api.local import until
+from homolog_lab.local_service import until
 from tests.service.helpers import (
     failure,
     hold,

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from homolog_api.local import LocalService
 from homolog_api.store import FORMAT_VERSION, Store
+from homolog_lab.local_service import LocalService
 from tests.service.helpers import (
     exit_status,
     failure,

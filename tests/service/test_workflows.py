@@ -12,7 +12,7 @@ from homolog import evaluation
 from homolog.io.files import File
 from homolog.io.landmarks import Landmarks, read_landmarks, write_landmarks
 from homolog.io.reading import read_mesh
-from homolog.workflows.transfer import carry_file
+from homolog.transfer.values import carry_file
 from tests.service.helpers import (
     POINTS,
     failure,

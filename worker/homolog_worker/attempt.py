@@ -4,9 +4,9 @@ import logging
 import time
 from contextlib import suppress
 
-from homolog.errors import HomologError, LimitError
+from homolog.core.errors import HomologError, LimitError
+from homolog.core.progress import Progress
 from homolog.io.files import File
-from homolog.progress import Progress
 from homolog_worker.client import Client, Superseded, Unreachable
 from homolog_worker.protocol import Problem, Step
 from homolog_worker.reports import Manifest

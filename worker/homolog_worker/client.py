@@ -9,7 +9,7 @@ from typing import Any
 import httpx
 
 from homolog import __version__
-from homolog.errors import HomologError
+from homolog.core.errors import HomologError
 from homolog_worker.protocol import API_PREFIX, Assignment, Heartbeat, Message, Orders, Problem, Step
 from homolog_worker.settings import WorkerSettings
 

@@ -16,7 +16,7 @@ import loky
 from celery import Task, signals
 from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
 
-from homolog.options import Kind
+from homolog.core.options import Kind
 from homolog_worker.broker import TASK, create_celery
 from homolog_worker.client import Client, Unreachable
 from homolog_worker.heartbeat import Heart
@@ -87,7 +87,7 @@ def run_worker(settings: WorkerSettings) -> None:
 
 
 def _warm_up(kind: Kind) -> None:
-    from homolog.pipeline import warm_up
+    from homolog.matching.pipeline import warm_up
 
     try:
         warm_up([kind])

@@ -2,9 +2,9 @@
 
 from pydantic import Field
 
+from homolog.core.options import Kind
 from homolog.evaluation import ScoreSummary
-from homolog.options import Kind
-from homolog.two_views import Model
+from homolog.geometry.two_views import Model
 from homolog_worker.protocol import Message
 
 

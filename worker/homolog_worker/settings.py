@@ -7,8 +7,8 @@ from typing import Annotated, Any, Self
 from pydantic import Field, PositiveInt, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
-from homolog.errors import OptionError
-from homolog.options import KINDS, Kind
+from homolog.core.errors import OptionError
+from homolog.core.options import KINDS, Kind
 
 PREFIX = "HOMOLOG_"
 

@@ -9,18 +9,19 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
-from homolog import evaluation, pipeline
-from homolog.errors import OptionError
-from homolog.inputs import Mesh
-from homolog.io.archive import read_result
-from homolog.io.exports import FORMATS, export, formats_for
+from homolog import evaluation
+from homolog.core.errors import OptionError
+from homolog.core.inputs import Mesh
+from homolog.core.progress import Progress
+from homolog.core.results import ImageResult, MeshResult, Result
+from homolog.export.archive import read_result
+from homolog.export.formats import FORMATS, export, formats_for
 from homolog.io.files import File
 from homolog.io.landmarks import read_landmarks
 from homolog.io.reading import read_mesh
-from homolog.progress import Progress
-from homolog.results import ImageResult, MeshResult, Result
-from homolog.workflows.landmarks import anchor_landmarks
-from homolog.workflows.transfer import carry_file
+from homolog.matching import pipeline
+from homolog.transfer.landmarks import anchor_landmarks
+from homolog.transfer.values import carry_file
 from homolog_worker.protocol import FIELD, LANDMARKS, RESULT, TRUTH, VIEW, Task
 from homolog_worker.reports import MatchSummary, Offer, Report, Scores
 

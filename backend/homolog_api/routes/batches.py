@@ -10,13 +10,13 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Response, UploadFile
 from fastapi.responses import StreamingResponse
 
-from homolog.errors import HomologError, OptionError
-from homolog.io.archive import read_result
+from homolog.collection.bundle import Outcome, bundle_files
+from homolog.core.errors import HomologError, OptionError
+from homolog.core.results import MeshResult
+from homolog.export.archive import read_result
 from homolog.io.files import File, safe_stem, write_zip
 from homolog.io.landmarks import read_landmarks
 from homolog.io.reading import check_suffix
-from homolog.results import MeshResult
-from homolog.workflows.bundle import Outcome, bundle_files
 from homolog_api.blobs import Blobs
 from homolog_api.dispatcher import Dispatcher
 from homolog_api.problems import Refusal

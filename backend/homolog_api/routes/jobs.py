@@ -11,14 +11,14 @@ from typing import Annotated, Any
 from fastapi import APIRouter, File, Form, Query, UploadFile
 from fastapi.sse import EventSourceResponse
 
-from homolog.errors import OptionError
+from homolog.core.errors import OptionError
+from homolog.core.options import Kind
+from homolog.core.results import MeshResult, Result
 from homolog.evaluation import TRUTH_FORMATS
 from homolog.io.landmarks import read_landmarks
 from homolog.io.reading import check_suffix
-from homolog.options import Kind
-from homolog.results import MeshResult, Result
-from homolog.workflows.pins import pins_from_landmarks, read_pins
-from homolog.workflows.transfer import Method, Side
+from homolog.transfer.pins import pins_from_landmarks, read_pins
+from homolog.transfer.values import Method, Side
 from homolog_api.blobs import StoredFile
 from homolog_api.dispatcher import Dispatcher
 from homolog_api.problems import Refusal
@@ -194,7 +194,7 @@ async def submit_transfer(
 
 @cache
 def _example_pair(kind: Kind) -> tuple[tuple[str, bytes], ...]:
-    return import_module(f"homolog.examples.{kind}").example_pair()
+    return import_module(f"homolog.synthetic.examples.{kind}").example_pair()
 
 
 async def _submit_match(

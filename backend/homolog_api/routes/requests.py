@@ -9,10 +9,10 @@ from typing import IO, Annotated, Any
 from fastapi import Depends, Form, Query, Request, UploadFile
 from pydantic import TypeAdapter, ValidationError
 
-from homolog.errors import OptionError
+from homolog.core.errors import OptionError
+from homolog.core.limits import check_limit
+from homolog.core.options import changed_options, make_options
 from homolog.io.files import File
-from homolog.limits import check_limit
-from homolog.options import changed_options, make_options
 from homolog_api.blobs import StoredFile
 from homolog_api.dispatcher import Dispatcher
 from homolog_api.problems import Refusal

@@ -11,12 +11,12 @@ from fastapi import APIRouter, HTTPException, Query, Response
 from fastapi.responses import FileResponse
 from starlette.types import Message, Receive, Scope, Send
 
-from homolog.errors import OptionError
+from homolog.core.errors import OptionError
+from homolog.core.results import Result
+from homolog.export.archive import read_result
+from homolog.export.formats import FORMATS, export
 from homolog.io import images
-from homolog.io.archive import read_result
-from homolog.io.exports import FORMATS, export
 from homolog.io.landmarks import read_landmarks
-from homolog.results import Result
 from homolog_api.dispatcher import Dispatcher
 from homolog_api.problems import Refusal
 from homolog_api.routes.requests import FinishedJob, FinishedMatch, Service

@@ -5,11 +5,12 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
-from homolog import __version__, limits
+from homolog import __version__
+from homolog.core import limits
+from homolog.core.options import Options, option_choices
 from homolog.evaluation import TRUTH_FORMATS
 from homolog.io.landmarks import LANDMARK_SUFFIXES
 from homolog.io.reading import SUFFIXES
-from homolog.options import Options, option_choices
 from homolog_api.guard import SESSION_COOKIE, is_same_secret, session_key
 from homolog_api.problems import Refusal
 from homolog_api.routes.requests import Service

@@ -5,15 +5,15 @@ from collections.abc import Callable
 
 import numpy as np
 
-from homolog.arrays import Array
-from homolog.errors import OptionError
+from homolog.core.arrays import Array
+from homolog.core.colors import UNMATCHED_GREY
+from homolog.core.errors import OptionError
+from homolog.core.inputs import Keypoints, Mesh
+from homolog.core.provenance import provenance, provenance_lines
 from homolog.evaluation.measures import in_3d
 from homolog.evaluation.scores import Score
-from homolog.inputs import Keypoints, Mesh
-from homolog.io.colors import UNMATCHED_GREY
-from homolog.io.ply import write_ply
-from homolog.io.polygons import NO_FACES
-from homolog.io.provenance import provenance, provenance_lines
+from homolog.io.meshes.ply import write_ply
+from homolog.io.meshes.polygons import NO_FACES
 from homolog.io.tables import write_csv
 
 

@@ -7,14 +7,14 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components, dijkstra
 from scipy.spatial import cKDTree
 
-from homolog.arrays import Floats, Ints
-from homolog.errors import InputError
+from homolog.core.arrays import Floats, Ints
+from homolog.core.errors import InputError
+from homolog.core.inputs import Mesh
+from homolog.core.kernels import fast_kernel
 from homolog.geometry.graph import Graph, graph_of_edges, heap_pop, heap_push, squared_gap
 from homolog.geometry.repair import repair
 from homolog.geometry.triangles import area_vectors
 from homolog.geometry.vectors import length
-from homolog.inputs import Mesh
-from homolog.kernels import fast_kernel
 
 CLOUD_NEIGHBOURS = 10
 STRAY_RADIUS = 1.5  # times its neighbours': a stray point must not claim a large area

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from homolog.arrays import Floats, Ints
-from homolog.errors import InputError
+from homolog.core.arrays import Floats, Ints
+from homolog.core.errors import InputError
+from homolog.core.inputs import Mesh, PointSet
 from homolog.evaluation.saved import Saved, read_saved
 from homolog.evaluation.truth import Pairs
 from homolog.geometry.vectors import TINY, length
-from homolog.inputs import Mesh, PointSet
 from homolog.io.files import File, suffix_of
 
 Shape = Mesh | PointSet

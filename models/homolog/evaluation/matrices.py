@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from homolog.errors import InputError
+from homolog.core.errors import InputError
+from homolog.core.inputs import Keypoints
 from homolog.evaluation.saved import read_saved
-from homolog.inputs import Keypoints
+from homolog.geometry.two_views import Geometry
 from homolog.io.files import File
-from homolog.two_views import Geometry
 
 ARRAY_NAMES = {"homography": ("H", "matrix"), "fundamental": ("F", "matrix"), "auto": ("H", "F", "matrix")}
 # Ratios of the least singular value to the largest, with each image's longer side as the unit.

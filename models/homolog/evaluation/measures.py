@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from homolog.arrays import Floats, Ints
-from homolog.errors import OptionError
+from homolog.core.arrays import Floats, Ints
+from homolog.core.errors import OptionError
+from homolog.core.inputs import Mesh
+from homolog.core.results import ImageResult, MeshResult, Result
 from homolog.evaluation.scores import Score
 from homolog.evaluation.truth import Pairs
+from homolog.geometry.two_views import Geometry
 from homolog.geometry.vectors import TINY, length
-from homolog.inputs import Mesh
-from homolog.results import ImageResult, MeshResult, Result
-from homolog.two_views import Geometry
 
 MISS = 50.0  # percent of √area or of the diagonal: the error of an unmatched element, about that of a random guess
 STRETCH_NEIGHBOURS = 6  # for inputs without faces

@@ -7,21 +7,21 @@ from os import PathLike
 import numpy as np
 from numpy.typing import ArrayLike
 
-from homolog.errors import InputError, OptionError
+from homolog.core.errors import InputError, OptionError
+from homolog.core.inputs import Keypoints, Mesh, PointSet
+from homolog.core.results import Result
 from homolog.evaluation import indices
 from homolog.evaluation.indices import Shape
 from homolog.evaluation.matrices import read_geometry
 from homolog.evaluation.measures import charge_misses, distance_errors, in_3d
 from homolog.evaluation.truth import Pairs
-from homolog.inputs import Keypoints, Mesh, PointSet
+from homolog.geometry.two_views import Geometry
 from homolog.io.files import AnyPath, File, load_file, safe_stem, suffix_of
 from homolog.io.landmarks import LANDMARK_SUFFIXES, Landmarks, read_landmarks
 from homolog.io.npy import write_npy
 from homolog.io.reading import SUFFIXES, as_mesh
 from homolog.io.tables import read_table
-from homolog.results import Result
-from homolog.two_views import Geometry
-from homolog.workflows.pins import pins_from_landmarks
+from homolog.transfer.pins import pins_from_landmarks
 
 Given = AnyPath | tuple[str, bytes] | ArrayLike
 

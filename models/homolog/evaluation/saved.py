@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from homolog.arrays import Floats, Ints
-from homolog.errors import InputError
+from homolog.core.arrays import Floats, Ints
+from homolog.core.errors import InputError
+from homolog.core.limits import MAX_FILE_BYTES, check_limit
 from homolog.io.files import File, read_json, read_text, suffix_of
 from homolog.io.npy import read_npy
 from homolog.io.tables import read_table
-from homolog.limits import MAX_FILE_BYTES, check_limit
 
 
 class Saved(NamedTuple):

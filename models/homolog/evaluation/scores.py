@@ -8,10 +8,10 @@ from typing import TypedDict
 
 import numpy as np
 
-from homolog.arrays import Floats, Ints
-from homolog.inputs import Mesh
+from homolog.core.arrays import Floats, Ints
+from homolog.core.inputs import Mesh
+from homolog.core.results import Result
 from homolog.io.files import save_file
-from homolog.results import Result
 
 CURVE_STEPS = 100
 SCALE_PERCENTILE = 95  # a few gross errors must not wash out the colours of the rest

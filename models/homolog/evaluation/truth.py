@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from homolog.arrays import Ints
+from homolog.core.arrays import Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,12 +3,12 @@
 import numpy as np
 from scipy.spatial import cKDTree
 
-from homolog.arrays import Bools, Floats, Ints
+from homolog.core.arrays import Bools, Floats, Ints
+from homolog.core.kernels import kernel
 from homolog.geometry.graph import Graph, graph_of_edges, heap_pop, heap_push
 from homolog.geometry.rotations import spiral_directions
 from homolog.geometry.sampling import Sampling
 from homolog.geometry.vectors import dot, length, unit
-from homolog.kernels import kernel
 
 PLANE_NEIGHBOURS = 10
 RIM_NEIGHBOURS = 24

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from homolog.arrays import Floats, Ints
+from homolog.core.arrays import Floats, Ints
+from homolog.core.kernels import fast_kernel, kernel
 from homolog.geometry.graph import Graph, heap_pop, heap_push
-from homolog.kernels import fast_kernel, kernel
 
 FAR = 1e9  # stands for infinity
 SWEEP_TOLERANCE = 1e-4  # in units of length

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse
 
-from homolog.arrays import Floats, Ints
-from homolog.kernels import fast_kernel, kernel
+from homolog.core.arrays import Floats, Ints
+from homolog.core.kernels import fast_kernel, kernel
 
 
 class Graph(NamedTuple):

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homolog.arrays import Floats, Ints
+from homolog.core.arrays import Floats, Ints
+from homolog.core.kernels import fast_kernel
 from homolog.geometry.graph import group
-from homolog.kernels import fast_kernel
 
 MOST_CELLS_PER_POINT = 24
 MOST_CELLS = 20_000_000

@@ -7,7 +7,7 @@ import scipy.sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 
-from homolog.arrays import Bools, Floats, Ints
+from homolog.core.arrays import Bools, Floats, Ints
 from homolog.geometry.triangles import BRANCHING, OPEN, area_vectors, consistent_patches, face_neighbours, open_vertices
 from homolog.geometry.vectors import TINY, dot, length, mean_by
 

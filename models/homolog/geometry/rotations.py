@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from homolog.arrays import Floats
-from homolog.kernels import inlined
+from homolog.core.arrays import Floats
+from homolog.core.kernels import inlined
 
 GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 SPIRAL_PERIODS = (2**0.5, 1.533751168755204)

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from homolog.arrays import Bools, Floats, Ints
+from homolog.core.arrays import Bools, Floats, Ints
+from homolog.core.kernels import kernel
 from homolog.geometry.geodesics import FAR, disc_cells
 from homolog.geometry.graph import Graph, graph_of_edges, squared_gap
 from homolog.geometry.vectors import length, mean_by
-from homolog.kernels import kernel
 
 
 @dataclass(frozen=True)

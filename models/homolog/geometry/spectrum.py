@@ -4,7 +4,7 @@ import numpy as np
 import scipy.linalg
 import scipy.sparse
 
-from homolog.arrays import Floats
+from homolog.core.arrays import Floats
 from homolog.geometry.sampling import Sampling
 
 BUMP_RADIUS = 0.13  # about two node spacings, in units of √area

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial import cKDTree
 
-from homolog.arrays import Floats, Ints
-from homolog.errors import InputError
+from homolog.core.arrays import Floats, Ints
+from homolog.core.errors import InputError
+from homolog.core.inputs import Mesh
 from homolog.geometry.clouds import sample_cloud
 from homolog.geometry.graph import graph_of_faces, group
 from homolog.geometry.grid import spatial_order
@@ -14,7 +15,6 @@ from homolog.geometry.repair import repair
 from homolog.geometry.sampling import Sampling, bridged, coarsen, one_member
 from homolog.geometry.triangles import area_vectors, face_neighbours, open_vertices, subdivide, vertex_normals_and_areas
 from homolog.geometry.vectors import length
-from homolog.inputs import Mesh
 
 # Lengths are in units of √area.
 LONGEST_EDGE = 0.0135

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from homolog.arrays import Bools, Floats, Ints
+from homolog.core.arrays import Bools, Floats, Ints
+from homolog.core.kernels import kernel
 from homolog.geometry.graph import group, squared_gap
-from homolog.kernels import kernel
 
 OPEN, BRANCHING = -1, -2  # in place of a neighbour: an edge of one face, or of more than two
 

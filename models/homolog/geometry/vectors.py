@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from homolog.arrays import Floats, Ints
+from homolog.core.arrays import Floats, Ints
 
 TINY = 1e-30
 

@@ -1,1 +1,1 @@
-"""Readers and exporters."""
+"""Readers that keep the file's order."""

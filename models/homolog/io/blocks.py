@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from homolog.arrays import Bools, Floats, Ints
-from homolog.errors import InputError
+from homolog.core.arrays import Bools, Floats, Ints
+from homolog.core.errors import InputError
 from homolog.io import cells
 from homolog.io.decimals import read_decimals
 from homolog.io.files import count_bytes

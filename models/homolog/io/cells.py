@@ -8,7 +8,7 @@ from itertools import groupby
 
 import numpy as np
 
-from homolog.arrays import Floats
+from homolog.core.arrays import Floats
 
 BLANKS = " "  # the separator that stands for any run of spaces and tabs
 FORMULA_SIGNS = ("=", "+", "-", "@", "\t", "\r")  # a spreadsheet runs a cell that starts with one of these

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homolog.arrays import Floats
-from homolog.errors import InputError
-from homolog.inputs import Space
+from homolog.core.arrays import Floats
+from homolog.core.errors import InputError
+from homolog.core.inputs import Space
 from homolog.io import cells
 from homolog.io.files import suffix_of
 from homolog.io.tables import Table

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homolog.arrays import Array, Bools, Floats, Ints
+from homolog.core.arrays import Array, Bools, Floats, Ints
 from homolog.io.spans import NEWLINE, Spans
 
 LONGEST_NUMBER = 32  # characters before the exponent

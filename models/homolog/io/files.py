@@ -15,8 +15,8 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 import orjson
 
-from homolog.errors import InputError
-from homolog.limits import MAX_FILE_BYTES, MAX_JSON_BYTES, MAX_POINTS, check_limit
+from homolog.core.errors import InputError
+from homolog.core.limits import MAX_FILE_BYTES, MAX_JSON_BYTES, MAX_POINTS, check_limit
 
 AnyPath = str | os.PathLike[str]
 

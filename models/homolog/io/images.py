@@ -11,11 +11,11 @@ import PIL.Image
 from PIL.ExifTags import Base
 from PIL.Image import Transpose
 
-from homolog.arrays import Array
-from homolog.errors import InputError, LimitError
-from homolog.inputs import Image
+from homolog.core.arrays import Array
+from homolog.core.errors import InputError, LimitError
+from homolog.core.inputs import Image
+from homolog.core.limits import MAX_PIXELS, check_limit
 from homolog.io.files import File
-from homolog.limits import MAX_PIXELS, check_limit
 
 KEPT_PIXELS = 2_000_000  # a photo is halved for as long as that leaves this many
 PREVIEW_SIDE_PIXELS = 2400

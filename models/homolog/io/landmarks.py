@@ -9,16 +9,16 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from homolog.arrays import Floats
-from homolog.errors import InputError, OptionError
-from homolog.inputs import Mesh, Space
+from homolog.core.arrays import Floats
+from homolog.core.errors import InputError, OptionError
+from homolog.core.inputs import Mesh, Space
+from homolog.core.limits import MAX_LANDMARKS, check_limit
 from homolog.io import cells
 from homolog.io.coordinates import table_coordinates
 from homolog.io.files import AnyPath, File, cut_short, load_file, read_json, read_text, save_file, suffix_of
 from homolog.io.numbers import format_rows
 from homolog.io.points import json_points
 from homolog.io.tables import read_table, write_csv
-from homolog.limits import MAX_LANDMARKS, check_limit
 
 BETWEEN_LPS_AND_RAS = np.array([-1.0, -1.0, 1.0])
 _SCHEMA = (

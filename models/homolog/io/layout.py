@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from homolog.errors import InputError
+from homolog.core.errors import InputError
 from homolog.io import cells
 
 SAMPLE_LINES = 200

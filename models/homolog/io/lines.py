@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from homolog.arrays import Array, Bools, Floats, Ints
-from homolog.errors import InputError
+from homolog.core.arrays import Array, Bools, Floats, Ints
+from homolog.core.errors import InputError
+from homolog.core.limits import MAX_TEXT_LINES, check_limit
 from homolog.io.files import count_bytes
 from homolog.io.spans import NEWLINE, SPACE
-from homolog.limits import MAX_TEXT_LINES, check_limit
 
 HASH = ord("#")
 LONGEST_INDEX_DIGITS = 12

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from homolog.arrays import Array
-from homolog.kernels import kernel
+from homolog.core.arrays import Array
+from homolog.core.kernels import kernel
 
 LONGEST_LITERAL = 32
 LONG_REFERENCE = 9  # a reference of this length is followed by a byte that adds to it

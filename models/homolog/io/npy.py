@@ -7,10 +7,10 @@ from tokenize import TokenError
 import numpy as np
 from numpy.lib import format as npy
 
-from homolog.arrays import Array
-from homolog.errors import InputError
+from homolog.core.arrays import Array
+from homolog.core.errors import InputError
+from homolog.core.limits import MAX_FILE_BYTES, check_limit
 from homolog.io.files import File, cut_short
-from homolog.limits import MAX_FILE_BYTES, check_limit
 
 
 def read_npy(file: File) -> Array:

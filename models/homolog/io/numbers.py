@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from homolog.arrays import Array
+from homolog.core.arrays import Array
 
 SIGNIFICANT_DIGITS = 12  # a micrometre in survey coordinates of a thousand kilometres
 CHUNK_ROWS = 2**14

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import PIL.Image
 
-from homolog.arrays import Array
-from homolog.errors import InputError
-from homolog.inputs import Image, Input, Keypoints, Mesh, PointSet
+from homolog.core.arrays import Array
+from homolog.core.errors import InputError
+from homolog.core.inputs import Image, Input, Keypoints, Mesh, PointSet
+from homolog.core.limits import MAX_KEYPOINTS, MAX_PIXELS, check_limit
 from homolog.io.files import File, load_file
 from homolog.io.images import displayed, eight_bits
+from homolog.io.meshes.polygons import NO_FACES, fan_triangles, make_mesh
 from homolog.io.points import coordinate_array
-from homolog.io.polygons import NO_FACES, fan_triangles, make_mesh
 from homolog.io.reading import read_input
-from homolog.limits import MAX_KEYPOINTS, MAX_PIXELS, check_limit
 
 SIFT_LENGTH = 128
 SMALLEST_IMAGE_SIDE_PIXELS = 16  # a narrower array is more likely points with a wrong shape

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
 
-from homolog.arrays import Floats
-from homolog.errors import InputError
-from homolog.inputs import PointSet
+from homolog.core.arrays import Floats
+from homolog.core.errors import InputError
+from homolog.core.inputs import PointSet
+from homolog.core.limits import MAX_POINTS, check_limit
 from homolog.io.coordinates import table_coordinates
 from homolog.io.files import File
 from homolog.io.npy import read_npy
 from homolog.io.tables import read_table
-from homolog.limits import MAX_POINTS, check_limit
 
 _LIST_KEYS = ("points", "coordinates", "coords", "vertices", "landmarks", "keypoints", "data")
 _POSITION_KEYS = ("position", "coordinates", "point", "xyz", "xy")

@@ -5,21 +5,21 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-from homolog.errors import InputError
-from homolog.inputs import Image, Input, Mesh, PointSet
+from homolog.core.errors import InputError
+from homolog.core.inputs import Image, Input, Mesh, PointSet
+from homolog.core.limits import MAX_FILE_BYTES, check_limit
+from homolog.core.options import Kind
 from homolog.io.files import File, collector_paused, read_json, suffix_of
-from homolog.io.glb import read_glb
 from homolog.io.images import read_image
 from homolog.io.landmarks import read_landmarks
-from homolog.io.obj import read_obj
-from homolog.io.off import read_off
-from homolog.io.pcd import read_pcd
-from homolog.io.ply import read_ply
+from homolog.io.meshes.glb import read_glb
+from homolog.io.meshes.obj import read_obj
+from homolog.io.meshes.off import read_off
+from homolog.io.meshes.pcd import read_pcd
+from homolog.io.meshes.ply import read_ply
+from homolog.io.meshes.polygons import NO_FACES
+from homolog.io.meshes.stl import read_stl
 from homolog.io.points import json_points, read_point_npy, read_point_table
-from homolog.io.polygons import NO_FACES
-from homolog.io.stl import read_stl
-from homolog.limits import MAX_FILE_BYTES, check_limit
-from homolog.options import Kind
 
 Reader = Callable[[File], Mesh | PointSet | Image]
 FEWEST_BYTES_FOR_A_THREAD = 2**19  # hashing fewer takes less time than starting one

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from homolog.arrays import Array, Ints
+from homolog.core.arrays import Array, Ints
 
 SPACE, NEWLINE = b" \n"
 LONGEST_PADDING = 32

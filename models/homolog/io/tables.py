@@ -7,15 +7,15 @@ from typing import TypeGuard
 
 import numpy as np
 
-from homolog.arrays import Array, Floats, Ints
-from homolog.errors import InputError
+from homolog.core.arrays import Array, Floats, Ints
+from homolog.core.errors import InputError
+from homolog.core.limits import MAX_CELLS, MAX_COLUMNS, MAX_POINTS, check_limit
 from homolog.io import cells
 from homolog.io.blocks import Block, column_texts, read_blocks, split_rows
 from homolog.io.files import File, count_bytes, read_text
 from homolog.io.layout import COMMENT_SIGNS, SAMPLE_LINES, Layout, row_cells
 from homolog.io.numbers import format_rows
 from homolog.io.spans import Spans
-from homolog.limits import MAX_CELLS, MAX_COLUMNS, MAX_POINTS, check_limit
 
 LONGEST_LINE_CHARACTERS = 2**16
 MOST_LINES = MAX_POINTS + SAMPLE_LINES

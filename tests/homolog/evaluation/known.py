@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.spatial import Delaunay
 
-from homolog.inputs import Keypoints, Mesh, PointSet
-from homolog.options import Options
-from homolog.results import ImageResult, MeshResult, PointResult, ShapeGraph, SurfaceMap
+from homolog.core.inputs import Keypoints, Mesh, PointSet
+from homolog.core.options import Options
+from homolog.core.results import ImageResult, MeshResult, PointResult, ShapeGraph, SurfaceMap
 
 IMAGE_SIZE = (4000, 3000)
 

@@ -9,7 +9,7 @@ import scipy.io
 from scipy.spatial.transform import Rotation
 
 from homolog import evaluation
-from homolog.errors import HomologError, InputError, OptionError
+from homolog.core.errors import HomologError, InputError, OptionError
 from homolog.evaluation import read_truth
 from tests.homolog.evaluation.known import image_result, mesh_result, point_result, sheet, shuffled
 

@@ -13,10 +13,10 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from homolog import evaluation
-from homolog.errors import InputError, OptionError
+from homolog.core.errors import InputError, OptionError
+from homolog.core.inputs import Mesh
 from homolog.evaluation.geodesics import geodesic_distances
-from homolog.inputs import Mesh
-from homolog.io.polygons import NO_FACES
+from homolog.io.meshes.polygons import NO_FACES
 from tests.homolog.evaluation.known import image_result, mesh_result, point_result, sheet, shuffled
 
 SHEET = sheet(11)

@@ -3,9 +3,9 @@ import pytest
 import trimesh
 from scipy.spatial.transform import Rotation
 
-from homolog.geometry.deformation import Deformation, carry, fit_frames, point_pulls, solve_points
 from homolog.geometry.graph import graph_of_faces
 from homolog.geometry.rotations import apply, fit_similarity, make_rotation, spiral_rotations
+from homolog.registration.arap import Deformation, carry, fit_frames, point_pulls, solve_points
 
 seeds = pytest.mark.parametrize("seed", range(4))
 

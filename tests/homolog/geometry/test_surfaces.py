@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 import trimesh
 
-from homolog.errors import InputError
+from homolog.core.errors import InputError
+from homolog.core.inputs import Mesh
 from homolog.geometry.geodesics import distances_to, farthest_cells
 from homolog.geometry.spectrum import laplace_basis
 from homolog.geometry.surface import build_surface
 from homolog.geometry.triangles import area_vectors, closest_weights
 from homolog.geometry.vectors import dot, length, unit
-from homolog.inputs import Mesh
 
 NO_FACES = np.empty((0, 3), int)
 

@@ -7,15 +7,15 @@ import re
 import numpy as np
 import pytest
 
-from homolog.errors import InputError, OptionError
-from homolog.inputs import Image, Mesh
-from homolog.io.archive import read_result, write_result
+from homolog.core.errors import InputError, OptionError
+from homolog.core.inputs import Image, Mesh
+from homolog.export.archive import read_result, write_result
 from homolog.io.files import File
 from homolog.io.landmarks import Landmarks, read_landmarks, write_landmarks
-from homolog.io.obj import move_obj
+from homolog.io.meshes.obj import move_obj
 from homolog.io.reading import read_input
-from homolog.workflows.pins import read_pins
-from homolog.workflows.transfer import carry_file
+from homolog.transfer.pins import read_pins
+from homolog.transfer.values import carry_file
 from tests.homolog.io import samples
 from tests.homolog.io.samples import LABELS, POINTS, rows
 from tests.homolog.maps import overlapping

@@ -8,7 +8,7 @@ import random
 import numpy as np
 import pytest
 
-from homolog.errors import InputError
+from homolog.core.errors import InputError
 from homolog.io.files import File, load_file, safe_stem, save_file, unique_stem
 from homolog.io.npy import write_npy
 from homolog.io.reading import read_input

@@ -6,7 +6,7 @@ import PIL.ImageOps
 import pytest
 from PIL.ExifTags import Base
 
-from homolog.errors import InputError
+from homolog.core.errors import InputError
 from homolog.io.files import File
 from homolog.io.images import preview
 from tests.homolog.io.samples import photo, read, saved

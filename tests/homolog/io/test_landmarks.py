@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import homolog
-from homolog.errors import InputError
+from homolog.core.errors import InputError
 from homolog.io.files import File
 from homolog.io.landmarks import Landmarks, read_landmarks, write_landmarks
 from tests.homolog.io.samples import LABELS, POINTS, read, rows

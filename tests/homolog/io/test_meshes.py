@@ -4,7 +4,7 @@ import pytest
 import trimesh
 from scipy.spatial.transform import Rotation
 
-from homolog.errors import InputError
+from homolog.core.errors import InputError
 from tests.homolog.io import samples
 from tests.homolog.io.samples import OBJ, OFF, POINTS, TRIANGLES, counted, glb, glb_tree, pcd, ply, read, rows
 

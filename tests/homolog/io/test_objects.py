@@ -6,7 +6,7 @@ import pytest
 import trimesh
 
 import homolog
-from homolog.errors import InputError
+from homolog.core.errors import InputError
 from homolog.io.objects import to_input
 from tests.homolog.io.samples import POINTS, TRIANGLES, photo
 

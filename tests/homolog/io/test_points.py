@@ -4,7 +4,7 @@ import random
 import numpy as np
 import pytest
 
-from homolog.errors import InputError
+from homolog.core.errors import InputError
 from homolog.io import blocks
 from tests.homolog.io.samples import LABELS, POINTS, npy, read, rows
 

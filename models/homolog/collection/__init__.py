@@ -1,0 +1,1 @@
+"""Many specimens at once."""

@@ -1,0 +1,58 @@
+"""Guided matching: each match predicts where the keypoints around it land, and those that are found predict more.
+
+A true match spreads over its whole surface, while a match between two copies of a window stops at the frame.
+So this comes before verification, where it helps the right geometry to outvote the wrong one.
+"""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from homolog.core.arrays import Floats
+from homolog.matching.images.matches import NO_KEYPOINT, MatchList, refine
+from homolog.matching.images.photo import Photo
+
+ROUNDS = 6
+REACH_PIXELS = 120.0  # from a keypoint to the match that guides it
+RETRY_SHARE = 0.8  # of its last guide's distance: a keypoint that failed is tried again with a nearer one
+LOWEST_CORRELATION = 0.85
+NEARBY_KEYPOINTS = 4
+SLACK_PIXELS = 3.0  # around the expected place, plus a share of the distance from the guide
+SLACK_PER_PIXEL = 0.1
+LOWEST_SIMILARITY = 0.85  # inner product of RootSIFT; unrelated keypoints score about 0.65
+
+
+def _by_descriptor(expected: MatchList, distance: Floats, source: Photo, target: Photo) -> MatchList:
+    """Without pixels to align, a keypoint takes the most similar target keypoint near its expected place."""
+    gaps, nearby = KDTree(target.points).query(expected.landings, NEARBY_KEYPOINTS)
+    similarity = np.einsum("nd,nkd->nk", source.descriptors[expected.source], target.descriptors[nearby])
+    similarity *= gaps < SLACK_PIXELS + SLACK_PER_PIXEL * distance[:, None]
+    partner, likeness = nearby[np.arange(len(nearby)), similarity.argmax(1)], similarity.max(1).clip(0, 1)
+    found = expected._replace(
+        target=partner, landings=target.points[partner], confidence=expected.confidence * likeness
+    )
+    return found.select(likeness > LOWEST_SIMILARITY)
+
+
+def guide(matches: MatchList, source: Photo, target: Photo) -> MatchList:
+    """The matches, and those that grow from them."""
+    # SIFT repeats a point for each of its angles; one match is enough for them all.
+    _, rows, place = np.unique(source.points @ [1, 1j], return_index=True, return_inverse=True)
+    reach = np.zeros(len(source.points))
+    reach[np.delete(rows, place[matches.source])] = REACH_PIXELS
+    newest = matches
+    for _ in range(ROUNDS):
+        rows = np.flatnonzero(reach)
+        distance, nearest = KDTree(source.points[newest.source]).query(source.points[rows])
+        near = distance < reach[rows]
+        rows, distance, guides = rows[near], distance[near], newest.select(nearest[near])
+        offsets = source.points[rows] - source.points[guides.source]
+        landings = guides.landings + np.einsum("nij,nj->ni", guides.maps, offsets)
+        expected = guides._replace(source=rows, target=np.full(len(rows), NO_KEYPOINT), landings=landings)
+        if source.pyramid is None or target.pyramid is None:
+            newest = _by_descriptor(expected, distance, source, target)
+            newest = newest.select(~np.isin(newest.target, matches.target)).one_to_one()
+        else:
+            newest = refine(expected, source, target, LOWEST_CORRELATION)
+        reach[rows], reach[newest.source] = RETRY_SHARE * distance, 0
+        matches = matches.joined(newest)
+    return matches

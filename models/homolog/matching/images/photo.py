@@ -1,0 +1,66 @@
+"""An input at the resolution that the matcher works in. Every threshold in pixels refers to that resolution."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+import torch
+
+from homolog.core.arrays import Array, Floats
+from homolog.core.inputs import Image, Keypoints
+from homolog.matching.images.features import detect, rescale, size_of
+from homolog.matching.images.patches import Pyramid
+from homolog.networks.sgmnet.graph import View, root_sift
+
+WORKING_PIXELS = 2_000_000
+# SIFT doubles its input and takes most of the time, so it gets a smaller copy. Patch alignment restores the precision.
+DETECTION_PIXELS = 800_000
+DETECTION_PIXELS_PER_KEYPOINT = 200  # when more keypoints are asked for than that copy would hold
+
+
+def _within(size: tuple[int, int], pixels: int) -> tuple[int, int]:
+    shrink = min(1.0, (pixels / (size[0] * size[1])) ** 0.5)
+    return max(2, round(shrink * size[0])), max(2, round(shrink * size[1]))
+
+
+def _reduced(pixels: Array, most: int) -> Array:
+    return cv2.resize(pixels, _within(size_of(pixels), most), interpolation=cv2.INTER_AREA)
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    keypoints: Keypoints  # in the original's pixels
+    size: tuple[int, int]
+    frames: Floats  # (N, 4) x, y, log size, angle in radians
+    descriptors: Floats  # (N, 128) RootSIFT
+    pyramid: Pyramid | None  # None when the user brought keypoints and no pixels
+
+    @classmethod
+    def prepare(cls, given: Image | Keypoints, limit: int) -> Photo:
+        if isinstance(given, Keypoints):
+            return cls.of(given, _within(given.size, WORKING_PIXELS), None)
+        pixels = _reduced(given.pixels, WORKING_PIXELS)
+        small = _reduced(given.pixels, max(DETECTION_PIXELS, DETECTION_PIXELS_PER_KEYPOINT * limit))
+        return cls.of(detect(replace(given, pixels=small), limit), size_of(pixels), Pyramid.of(pixels))
+
+    @classmethod
+    def of(cls, keypoints: Keypoints, size: tuple[int, int], pyramid: Pyramid | None) -> Photo:
+        sizes = keypoints.sizes * max(size) / max(keypoints.size)
+        columns = rescale(keypoints.points, keypoints.size, size), np.log(sizes), np.radians(keypoints.angles)
+        descriptors = root_sift(torch.tensor(keypoints.descriptors, dtype=torch.float32)).numpy()
+        return cls(keypoints, size, np.column_stack(columns).astype(np.float64), descriptors, pyramid)
+
+    @property
+    def points(self) -> Floats:
+        return self.frames[:, :2]
+
+    @property
+    def from_original(self) -> Floats:
+        """(3, 3): takes the original's homogeneous pixels to these."""
+        origin = rescale(np.zeros(2), self.keypoints.size, self.size)
+        matrix = np.diag([*np.divide(self.size, self.keypoints.size), 1.0])
+        matrix[:2, 2] = origin
+        return matrix
+
+    def view(self, device: torch.device) -> View:
+        return View.normalised(*(torch.from_numpy(rows)[None].to(device) for rows in (self.frames, self.descriptors)))

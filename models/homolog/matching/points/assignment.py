@@ -1,0 +1,93 @@
+"""One-to-one matching of predicted positions to the target's points.
+
+`candidates` (…, N, C) holds each source point's nearest target rows. `gains` is the log odds of each such pair
+against leaving both points unmatched. Other dimension letters are those of `warp`.
+"""
+
+from math import gamma, pi
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial import KDTree
+
+from homolog.core.arrays import Floats, Ints
+from homolog.matching.points.warp import log_density, robust_weights
+
+CANDIDATES = 8
+TABLE_CELLS = 100_000  # the largest N×M that is assigned exactly
+BELIEF_ROUNDS = 6
+LARGEST_GAIN = 25.0
+LEFTOVER_ODDS = 0.2  # against a complete match, of leaving one point of a set unmatched; u points are u times rarer
+BACKGROUND_SAMPLE = 256
+
+
+def pair_beliefs(candidates: Ints, gains: Floats, targets: int) -> Floats:
+    """Each pair's probability over all matchings, for (H, N, C) arrays, by loopy belief propagation."""
+    # Scaling a point's odds down together keeps their ratios, and keeps the differences of sums below accurate.
+    odds = np.exp(gains - np.maximum(gains.max(-1, keepdims=True) - LARGEST_GAIN, 0))
+    columns = candidates + targets * np.arange(len(candidates))[:, None, None]
+    offers = odds
+    for _ in range(BELIEF_ROUNDS):
+        claims = odds / (1 + offers.sum(-1, keepdims=True) - offers)
+        offers = odds / (1 + np.bincount(columns.ravel(), claims.ravel())[columns] - claims)
+    return offers / (1 + offers.sum(-1, keepdims=True))
+
+
+def assign_exactly(candidates: Ints, gains: Floats, targets: int) -> Ints:
+    """The matching with the most gain, by the Hungarian method. Returns each point's slot in `candidates`, or -1."""
+    table = np.zeros((len(gains), targets))
+    table[np.arange(len(gains))[:, None], candidates] = np.maximum(gains, 0)
+    rows, columns = linear_sum_assignment(table, maximize=True)
+    chosen = np.full(len(gains), -1)
+    chosen[rows] = columns
+    hits = (candidates == chosen[:, None]) & (gains > 0)
+    return np.where(hits.any(1), hits.argmax(1), -1)
+
+
+def assign_greedily(candidates: Ints, merits: Floats, targets: int) -> Ints:
+    """The same for sets too large for a table: each target goes to the best of the points that ask for it."""
+    slots, taken, waiting = np.full(len(merits), -1), np.zeros(targets, bool), np.arange(len(merits))
+    while len(waiting):
+        open_merits = np.where(taken[candidates[waiting]], 0, merits[waiting])
+        best = open_merits.max(1)
+        order = np.argsort(-best, kind="stable")[: np.count_nonzero(best > 0)]
+        waiting, wishes = waiting[order], open_merits.argmax(1)[order]
+        won, winners = np.unique(candidates[waiting, wishes], return_index=True)
+        slots[waiting[winners]], taken[won] = wishes[winners], True
+        waiting = np.delete(waiting, winners)
+    return slots
+
+
+def _log_background(points: Floats) -> Floats:
+    """The log density, blurred, of the set at each of its points: how well chance alone explains them."""
+    sample, dimension = points[:: 1 + len(points) // BACKGROUND_SAMPLE], points.shape[1]
+    near = max(min(len(sample) - 1, 8), len(sample) // 6)
+    tree = KDTree(sample)
+    radius = np.maximum(tree.query(sample, [near + 1])[0][:, 0], 0.05)[tree.query(points)[1]]
+    return np.log(near / len(sample) * gamma(dimension / 2 + 1) / pi ** (dimension / 2)) - dimension * np.log(radius)
+
+
+class Target:
+    """The set that is matched to, ready to be searched."""
+
+    def __init__(self, points: Floats) -> None:
+        self.points, self.tree, self.background = points, KDTree(points), _log_background(points)
+        self.spacing = float(np.median(self.tree.query(points[:: 1 + len(points) // BACKGROUND_SAMPLE], [2])[0]))
+
+    def match(self, expected: Floats, variance: Floats, counts: Floats | Ints) -> tuple[Ints, Floats, Floats]:
+        """Assign (H, N, D) predictions with (H, N) variances, of which about `counts` (H,) have a partner.
+
+        Returns the (H, N) partners, their weights in the next fit, and the belief in each.
+        """
+        (_, sources, dimension), targets = expected.shape, len(self.points)
+        distances, candidates = self.tree.query(expected, min(CANDIDATES, targets))
+        odds = np.log(counts / ((sources - counts + LEFTOVER_ODDS) * (targets - counts + LEFTOVER_ODDS)))
+        gains = log_density(distances**2, variance[..., None], dimension) - self.background[candidates]
+        gains += odds[:, None, None]
+        beliefs = pair_beliefs(candidates, gains, targets)
+        is_small = sources * targets <= TABLE_CELLS
+        assign, merits = (assign_exactly, gains) if is_small else (assign_greedily, beliefs * (gains > 0))
+        slots = np.array([assign(*each, targets) for each in zip(candidates, merits, strict=True)])
+        chosen, matched = (np.arange(len(slots))[:, None], np.arange(sources), slots), slots >= 0
+        weights = robust_weights(distances[chosen] ** 2, variance, dimension)
+        return np.where(matched, candidates[chosen], -1), weights * matched, beliefs[chosen] * matched

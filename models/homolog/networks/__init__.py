@@ -1,0 +1,1 @@
+"""The three networks, the parts that they share, and their weights."""

@@ -1,0 +1,1 @@
+"""The network for the keypoints of images."""

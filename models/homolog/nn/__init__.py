@@ -1,1 +1,0 @@
-"""Torch parts that two or more matchers share."""

@@ -1,0 +1,1 @@
+"""Laying one surface on another, rigidly or by bending it."""

@@ -1,0 +1,1 @@
+"""Generated shapes and scenes with known correspondence, and the examples."""

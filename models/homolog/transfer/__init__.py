@@ -1,0 +1,1 @@
+"""What a map carries across: values, landmarks and the shape itself."""

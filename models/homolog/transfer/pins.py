@@ -1,0 +1,66 @@
+"""Pins from files: pairs of vertex numbers, or the same landmarks on each shape."""
+
+import numpy as np
+
+from homolog.core.errors import InputError
+from homolog.core.inputs import Mesh
+from homolog.core.limits import MAX_PINS, MAX_VERTICES, check_limit
+from homolog.core.options import make_options
+from homolog.io.files import AnyPath, File, load_file, read_json, suffix_of
+from homolog.io.landmarks import Landmarks
+from homolog.io.tables import read_table
+from homolog.transfer.landmarks import anchor_landmarks
+
+Pins = tuple[tuple[int, int], ...]
+
+
+def read_pins(file: File) -> Pins:
+    """A table or JSON list whose rows are a source and a target vertex, counted from 0."""
+    if suffix_of(file.name) == ".json":
+        tree = read_json(file)
+        return make_options({"pins": tree.get("pins") if isinstance(tree, dict) else tree}).pins
+    table = read_table(file)
+    check_limit(file.name, len(table.rows), MAX_PINS, "pins")
+    names = [name.lower() for name in table.header or ()]
+    named = [
+        [column for column in table.numeric_columns() if names and side in names[column]]
+        for side in ("source", "target")
+    ]
+    columns = [found[0] for found in named] if all(named) else table.numeric_columns()
+    if len(columns) != 2:
+        raise InputError(f"{file.name} must have two columns of numbers: a source and a target vertex, counted from 0.")
+    pairs = table.require_numbers(columns)
+    wrong = ((pairs % 1 != 0) | (pairs < 0) | (pairs >= MAX_VERTICES)).any(axis=1)
+    if wrong.any():
+        raise InputError(
+            f"{file.name}, line {table.lines[wrong.argmax()]}: a pin is two vertex numbers, counted from 0."
+        )
+    return tuple((source, target) for source, target in pairs.astype(int).tolist())
+
+
+def load_pins(path: AnyPath) -> Pins:
+    """Read pairs of a source and a target vertex, counted from 0, from a table or a JSON list."""
+    return read_pins(load_file(path))
+
+
+def pins_from_landmarks(source: Mesh, on_source: Landmarks, target: Mesh, on_target: Landmarks) -> Pins:
+    """The vertices nearest to each landmark that is placed on both shapes.
+
+    Landmarks pair by label if both files use the same labels, and otherwise in order.
+    """
+    count = len(on_source.labels)
+    if count != len(on_target.labels):
+        raise InputError(
+            f"{on_source.name} has {count} landmarks and {on_target.name} has {len(on_target.labels)}. "
+            "Give the same landmarks on both shapes, and mark those that are absent as missing."
+        )
+    row_of = {label: row for row, label in enumerate(on_target.labels)}
+    by_label = len(row_of) == count and row_of.keys() == set(on_source.labels)
+    order = [row_of[label] for label in on_source.labels] if by_label else list(range(count))
+    pairs = np.column_stack(
+        [anchor_landmarks(source, on_source).vertices, anchor_landmarks(target, on_target).vertices[order]]
+    )
+    pins = tuple((first, second) for first, second in pairs.tolist() if min(first, second) >= 0)
+    if not pins:
+        raise InputError(f"No landmark is placed in both {on_source.name} and {on_target.name}.")
+    return pins

@@ -1,0 +1,1 @@
+"""Training and benchmarks. Only the command line imports this package."""

@@ -1,0 +1,36 @@
+"""The model card's table: the network alone beside the full matcher, on the generated trials."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from homolog.core.arrays import Ints
+from homolog.matching.pipeline import match
+from homolog.matching.points.proposals import likeliest_partners, network_probabilities
+from homolog.matching.points.search import ROUNDS
+from homolog.networks.device import choose_device
+from homolog_lab.training.points.pairs import Pair
+from homolog_lab.training.points.trials import TRIALS
+
+PAIRS = 30
+
+
+def stages(pair: Pair) -> dict[str, Ints]:
+    """Each source point's partner after each stage. The network's scores are assigned by the Hungarian method."""
+    rounds = list(islice(network_probabilities(pair.source, pair.target, choose_device()), 1 + ROUNDS))
+    return {
+        "descriptors": likeliest_partners(rounds[0])[0],
+        "network": likeliest_partners(rounds[-1])[0],
+        "full matcher": match(pair.source, pair.target).index,
+    }
+
+
+def sweeps(folder: Path, repeats: int, pairs: int = PAIRS) -> Iterator[dict[str, str | float]]:
+    """A row for each trial, with the percentage of points that get exactly their partner, of those that have one."""
+    for name, trial in TRIALS.items():
+        drawn = [trial(np.random.default_rng(seed)) for seed in range(pairs)]
+        scores = [{stage: pair.accuracy(index) for stage, index in stages(pair).items()} for pair in drawn]
+        means = {stage: round(100 * sum(each[stage] for each in scores) / pairs, 1) for stage in scores[0]}
+        yield {"table": f"Generated point sets, % right over {pairs} pairs", "trial": name, **means}

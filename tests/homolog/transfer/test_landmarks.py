@@ -1,0 +1,94 @@
+import csv
+import io
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import homolog
+from homolog.collection.bundle import Outcome, bundle_files
+from homolog.core.errors import InputError
+from homolog.io.files import File
+from homolog.io.landmarks import Landmarks, read_landmarks
+from homolog.io.meshes.polygons import NO_FACES
+from tests.homolog.maps import moved, overlapping
+
+RESULT = overlapping()
+PLACES = np.array([[0.3, 0.4, 0], [2.25, 1.5, 0], [np.nan] * 3, [3.9, 3.9, 0]])
+EXPECTED = np.where([[True], [True], [False], [False]], moved(PLACES), np.nan)  # the last has no partner
+LANDMARKS = Landmarks(name="marks.fcsv", points=PLACES, labels=tuple("abcd"), format="fcsv", space="LPS")
+
+
+def test_landmarks_land_between_vertices_in_the_targets_frame():
+    carried = homolog.carry_landmarks(RESULT, replace(LANDMARKS, points=PLACES + np.array([0, 0, 0.01])))
+    np.testing.assert_allclose(carried.points, EXPECTED)
+    assert (carried.name, carried.labels, carried.format) == ("target", LANDMARKS.labels, "fcsv")
+
+
+def test_landmarks_may_be_a_path(tmp_path):
+    LANDMARKS.save(tmp_path / "marks.fcsv")
+    np.testing.assert_allclose(homolog.carry_landmarks(RESULT, tmp_path / "marks.fcsv").points, EXPECTED)
+
+
+@pytest.mark.parametrize("target_space", ["LPS", "RAS"])
+@pytest.mark.parametrize(("space", "signs"), [("RAS", [-1, -1, 1]), ("LPS", 1), (None, 1)])
+def test_frames_are_honoured(tmp_path, space, signs, target_space):
+    result = replace(RESULT, target=replace(RESULT.target, space=target_space))
+    homolog.carry_landmarks(result, replace(LANDMARKS, points=PLACES * signs, space=space)).save(tmp_path / "a.fcsv")
+    np.testing.assert_allclose(homolog.load_landmarks(tmp_path / "a.fcsv").in_frame_of(result.target), EXPECTED)
+
+
+def test_a_landmark_on_a_tear_follows_its_nearest_vertex():
+    torn = RESULT.matched_points.copy()
+    torn[[1, 5, 6]] += 100
+    carried = homolog.carry_landmarks(replace(RESULT, matched_points=torn), replace(LANDMARKS, points=PLACES / 2))
+    np.testing.assert_allclose(carried.points[0], torn[0])
+
+
+def test_landmarks_on_a_cloud_follow_their_nearest_point():
+    result = replace(RESULT, source=replace(RESULT.source, faces=NO_FACES))
+    np.testing.assert_allclose(homolog.carry_landmarks(result, LANDMARKS).points[0], moved(np.zeros(3)))
+
+
+@pytest.mark.parametrize(
+    ("points", "cause"),
+    [
+        (PLACES * 2, "2 of the 4 landmarks in marks.fcsv are not on source.ply: landmark 'd'.*same units"),
+        (PLACES * 1e300, "not on source.ply"),
+        (PLACES * [-1, -1, 1], "confuses LPS and RAS"),
+        (PLACES[:, :2], "2D landmarks"),
+    ],
+)
+def test_landmarks_that_are_not_on_the_source_are_refused(points, cause):
+    with pytest.raises(InputError, match=cause):
+        homolog.carry_landmarks(RESULT, replace(LANDMARKS, points=points))
+
+
+def test_a_bundle_holds_each_specimen_and_lists_the_worst_first():
+    outcomes = [
+        Outcome("../=good.ply", replace(RESULT, quality=0.9)),
+        Outcome("=GOOD.obj", RESULT),
+        Outcome("broken.ply", None, "@broken.ply is empty."),
+    ]
+    files = dict(bundle_files(LANDMARKS, outcomes))
+    assert sorted(files) == [
+        "landmarks.tps",
+        "landmarks/=GOOD_2.fcsv",
+        "landmarks/=good.fcsv",
+        "provenance.json",
+        "quality.csv",
+        "shapes/=GOOD_2.ply",
+        "shapes/=good.ply",
+    ]
+    np.testing.assert_allclose(read_landmarks(File("a.fcsv", files["landmarks/=good.fcsv"])).points, EXPECTED)
+    specimens = files["landmarks.tps"].split(b"LM3=")[1:]
+    assert [specimen.splitlines()[5] for specimen in specimens] == [b"ID=_good", b"ID=_GOOD_2"]
+    np.testing.assert_allclose(read_landmarks(File("a.tps", b"LM3=" + specimens[1])).points, EXPECTED)
+    rows = list(csv.DictReader(io.StringIO(files["quality.csv"].decode())))
+    assert [(row["specimen"], row["quality"], row["missing_landmarks"], row["message"]) for row in rows] == [
+        ("broken", "", "", "'@broken.ply is empty."),
+        ("'=GOOD_2", "0.5", "2", "A note."),
+        ("'=good", "0.9", "2", "A note."),
+    ]
+    assert json.loads(files["provenance.json"])["specimens"]["=good"]["target"]["sha256"] == "b" * 64
