@@ -17,6 +17,8 @@ def test_the_example_is_two_closed_animals_with_their_own_tessellation_and_unit(
 
 
 def test_the_example_loads_neither_torch_nor_numba():
-    script = "import sys, homolog.synthetic.examples.meshes as m; m.example_pair();"
+    script = (
+        "import sys, homolog.synthetic.examples.meshes as m; m.example_pair();"
         "assert not {'torch', 'numba'} & set(sys.modules)"
+    )
     subprocess.run([sys.executable, "-c", script], check=True)

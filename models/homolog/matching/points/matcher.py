@@ -18,7 +18,6 @@ from homolog.matching.points.warp import best_rotation
 from homolog.networks.device import choose_device
 
 NETWORK_POINTS = 320  # the largest set that the network sees whole
-DOUBTFUL_QUALITY = 0.2
 
 
 def _match_small(source: Floats, target: Floats, device: torch.device) -> tuple[Ints, Floats, float]:
@@ -79,7 +78,7 @@ def match(source: PointSet, target: PointSet, options: Options, progress: Progre
         matched_points=np.where(index[:, None] >= 0, target.points[index], np.nan),
         confidence=confidence,
         quality=quality,
-        notes=(doubt,) if quality < DOUBTFUL_QUALITY else (),
+        doubt=doubt,
         transform=_similarity(source.points[places[0].rows[here]], target.points[places[1].rows[there]]),
     )
 
