@@ -27,6 +27,7 @@ class Mesh(Origin):
     points: Floats  # (N, 3) float64; may hold NaN
     faces: Ints  # (F, 3) triangles, with every index in range
     colors: NDArray[np.uint8] | None = None  # (N, 3)
+    labels: tuple[str, ...] | None = None  # of a point table that is matched as a cloud
     space: Space = "LPS"
     obj_file: bytes = field(default=b"", repr=False)  # the user's OBJ, so that an export can keep its quads and UVs
 
