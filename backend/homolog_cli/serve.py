@@ -20,7 +20,7 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    from homolog_api.serve.supervisor import serve
     from homolog_api.settings import Settings
-    from homolog_api.supervisor import serve
 
     serve(Settings.load(**{name: getattr(arguments, name) for name in ("host", "port", "data_dir", "workers")}))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from homolog_api.supervisor import broker_command
+from homolog_api.serve.supervisor import broker_command
 from homolog_lab.local_service import Command, until
 
 

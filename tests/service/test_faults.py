@@ -49,7 +49,7 @@ def test_killing_all_of_serve_leaves_no_orphan_and_loses_no_job(gate, start_serv
     done = first.finish(first.submit(*point_pair(seed=2)))
     held, queued = hold(first), first.submit(*point_pair(seed=1))
     family = first.process.children(recursive=True)
-    assert len(family) == 4
+    assert len(family) == 7  # three parts, their watchdogs and the pool's child
     first.process.kill()
     until(lambda: all(map(is_gone, family)))
     gate.touch()

@@ -1,0 +1,1 @@
+"""What `homolog serve` runs. It needs Linux or macOS."""
