@@ -103,13 +103,13 @@ class Health(Message):
 
 class OptionInfo(Message):
     name: str
-    type: Literal["boolean", "integer", "choice", "pairs"]
+    type: Literal["boolean", "integer", "number", "choice", "pairs"]
     default: Any
     description: str
     kinds: list[Kind]
     choices: list[str] | None
-    minimum: int | None
-    maximum: int | None
+    minimum: int | float | None
+    maximum: int | float | None
 
 
 class Limits(Message):

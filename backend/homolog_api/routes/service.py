@@ -17,7 +17,7 @@ from homolog_api.routes.requests import Service
 from homolog_api.schemas import Credentials, Health, Limits, OptionInfo
 
 SESSION_SECONDS = 30 * 86_400
-OPTION_TYPES: dict[type, Any] = {bool: "boolean", int: "integer", str: "choice", tuple: "pairs"}
+OPTION_TYPES: dict[type, Any] = {bool: "boolean", int: "integer", float: "number", str: "choice", tuple: "pairs"}
 
 router = APIRouter(tags=["service"])
 

@@ -7,13 +7,14 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from homolog.core.errors import OptionError
 from homolog.core.limits import MAX_PINS, check_limit
+from homolog.core.selectors import Mask, make_mask
 
 Kind = Literal["meshes", "points", "images"]
 KINDS: tuple[Kind, ...] = ("meshes", "points", "images")
 ELEMENTS: dict[Kind, str] = {"meshes": "vertices", "points": "points", "images": "keypoints"}
 
 
-def _option(default: Any, description: str, kinds: tuple[Kind, ...] = KINDS, **bounds: int) -> Any:
+def _option(default: Any, description: str, kinds: tuple[Kind, ...] = KINDS, **bounds: float) -> Any:
     return field(default=default, metadata={"description": description, "kinds": kinds, **bounds})
 
 
@@ -33,6 +34,20 @@ class Options:
     )
     candidate: Literal["best", "runner-up"] = _option(
         "best", "Return the best map, or the best one that clearly differs from it.", ("meshes",)
+    )
+    source_mask: Mask = _option(
+        (), "Groups, materials, parts or vertices of the source that are not matched, and follow the rest.", ("meshes",)
+    )
+    target_mask: Mask = _option(
+        (), "Groups, materials, parts or vertices of the target to ignore, such as hair or a plinth.", ("meshes",)
+    )
+    inner_parts: Literal["auto", "match"] = _option(
+        "auto",
+        "Whether hidden and loose parts that the other shape lacks, such as eyes and teeth, are found and left out.",
+        ("meshes",),
+    )
+    stiffness: float = _option(
+        1.0, "Above 1 the wrap keeps more of the source's own form; below 1 it fits closer.", ("meshes",), ge=0.1, le=10
     )
     keypoints: int = _option(4000, "The most keypoints to detect in each image.", ("images",), ge=100, le=20_000)
     guided: bool = _option(True, "Grow further matches around those that the network finds.", ("images",))
@@ -65,9 +80,13 @@ def _checked_pins(value: Any) -> tuple[tuple[int, int], ...]:
 def _checked(option: Field[Any], value: Any) -> Any:
     if option.name == "pins":
         return _checked_pins(value)
+    if option.type is Mask:
+        return make_mask(option.name, value)
     value = value.item() if getattr(value, "shape", None) == () else value  # a NumPy scalar
     if option.name == "mirror" and isinstance(value, bool):
         return "always" if value else "auto"
+    if option.type is float and type(value) is int and abs(value) < 2**53:
+        value = float(value)
     right_type = type(value) is type(option.default)
     if choices := option_choices(option.name):
         valid, expected = right_type and value in choices, f"one of {', '.join(choices)}"
@@ -75,7 +94,8 @@ def _checked(option: Field[Any], value: Any) -> Any:
         valid, expected = right_type, "true or false"
     else:
         low, high = option.metadata["ge"], option.metadata["le"]
-        valid, expected = right_type and low <= value <= high, f"a whole number from {low} to {high}"
+        number = "a number" if option.type is float else "a whole number"
+        valid, expected = right_type and low <= value <= high, f"{number} from {low} to {high}"
     if not valid:
         raise OptionError(f"{option.name} must be {expected}, not {value!r:.60}.")
     return value

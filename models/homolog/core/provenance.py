@@ -32,6 +32,8 @@ def provenance_lines(result: Result, direction: str = "source to target") -> lis
         pins = options["pins"]
         listed = " ".join(f"{source}:{target}" for source, target in pins) or "none"
         options["pins"] = listed if len(pins) <= MOST_LISTED_PINS else f"{len(pins)} pairs"
+    for name in {"source_mask", "target_mask"} & options.keys():
+        options[name] = textwrap.shorten(" ".join(options[name]), LINE_CHARACTERS, placeholder=" ...") or "none"
     lines = [
         f"direction: {direction}",
         "index base: 0",

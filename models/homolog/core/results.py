@@ -70,6 +70,26 @@ class ShapeGraph:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
+class Wrap:
+    """The source, deformed to lie on the target. That of a mirrored map is inside out in the source's winding."""
+
+    points: Floats  # (N, 3) in the target's frame and units; NaN where the source's are
+    folded: Bools  # (F,) the source's faces that lie folded over a neighbour, or are sheared more than 10 to 1
+    distances: Floats  # (N,) from the target's surface, in its units; NaN for a vertex that only follows
+    gap_share: float  # of the two matched surfaces, what lies further than 0.5% of √area from the other
+    warning: str = ""  # a sentence, if the shapes are too unlike to wrap
+
+    @property
+    def folded_share(self) -> float:
+        return float(self.folded.mean()) if len(self.folded) else 0.0
+
+    @property
+    def mean_distance(self) -> float:
+        known = self.distances[np.isfinite(self.distances)]
+        return float(known.mean()) if len(known) else 0.0
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
 class MeshResult(Result, SurfaceMap):
     kind = "meshes"
     source: Mesh
@@ -81,6 +101,9 @@ class MeshResult(Result, SurfaceMap):
     runner_up: str  # the same for the map that `candidate="runner-up"` gives
     source_graph: ShapeGraph
     target_graph: ShapeGraph
+    source_masked: Bools | None = None  # (N,) the vertices left out by a mask or as inner parts; None if none were
+    target_masked: Bools | None = None
+    wrap: Wrap | None = None  # set it to save the wrap with the result; `homolog.wrap` works one out otherwise
 
     @property
     def is_mirrored(self) -> bool:

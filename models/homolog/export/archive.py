@@ -5,7 +5,7 @@ import json
 import zipfile
 import zlib
 from dataclasses import fields, is_dataclass
-from typing import Any, get_type_hints
+from typing import Any, get_args, get_type_hints
 
 import numpy as np
 
@@ -51,7 +51,8 @@ def _joined(kind: Any, prefix: str, arrays: dict[str, Array], rest: dict[str, An
             values[field.name] = arrays[key].tobytes() if hint is bytes else arrays[key].copy()
         elif field.name in rest:
             value = rest[field.name]
-            values[field.name] = _joined(hint, f"{key}_", arrays, value) if is_dataclass(hint) else _tuples(value)
+            part = next(filter(is_dataclass, (hint, *get_args(hint))), None) if value is not None else None
+            values[field.name] = _joined(part, f"{key}_", arrays, value) if part else _tuples(value)
     return make_options(values) if kind is Options else kind(**values)
 
 
