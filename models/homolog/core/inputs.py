@@ -29,7 +29,11 @@ class Mesh(Origin):
     colors: NDArray[np.uint8] | None = None  # (N, 3)
     labels: tuple[str, ...] | None = None  # of a point table that is matched as a cloud
     space: Space = "LPS"
-    obj_file: bytes = field(default=b"", repr=False)  # the user's OBJ, so that an export can keep its quads and UVs
+    # The user's own files, from which exports take quads, UVs, materials and rigs.
+    obj_file: bytes = field(default=b"", repr=False)
+    gltf_file: bytes = field(default=b"", repr=False)  # binary or text
+    side_files: dict[str, bytes] = field(default_factory=dict, repr=False)  # what those name, by the name they use
+    blend_shapes: dict[str, Floats] = field(default_factory=dict, repr=False)  # (N, 3) each, from files of their own
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -1,71 +1,84 @@
-"""The NPZ that holds a whole result. Arrays are stored by name, and everything else as JSON in `meta`."""
+"""The NPZ that holds a whole result. `schema` says what is stored, and under which name."""
 
 import io
 import json
 import zipfile
 import zlib
-from dataclasses import fields, is_dataclass
-from typing import Any, get_args, get_type_hints
+from dataclasses import asdict, replace
+from typing import Any
 
 import numpy as np
 
 from homolog.core.arrays import Array
 from homolog.core.errors import InputError
 from homolog.core.limits import MAX_RESULT_BYTES, check_limit
-from homolog.core.options import Options, make_options
+from homolog.core.options import make_options
 from homolog.core.provenance import provenance
-from homolog.core.results import ImageResult, MeshResult, PointResult, Result
+from homolog.core.results import GENERAL_DOUBT, Result
+from homolog.export.schema import FORMAT_VERSION, RESULTS, Record
 from homolog.io.files import AnyPath, File, check_version, load_file
-from homolog.io.npy import npy_parts, read_npy
-
-FORMAT_VERSION = 1
-_RESULT_TYPES: dict[str, type[Result]] = {known.kind: known for known in (MeshResult, PointResult, ImageResult)}
+from homolog.io.npy import read_npy
 
 
-def _split(item: Any, prefix: str, arrays: dict[str, Array]) -> dict[str, Any]:
-    """Put the arrays of a dataclass and its parts in `arrays`, as `source_points` and so on. Returns the rest."""
-    rest = {}
-    for field in fields(item):
-        value = getattr(item, field.name)
-        if is_dataclass(value):
-            rest[field.name] = _split(value, f"{prefix}{field.name}_", arrays)
-        elif isinstance(value, bytes):
-            if prefix == "source_" and value:  # no export needs the target's file
-                arrays[prefix + field.name] = np.frombuffer(value, np.uint8)
-        elif isinstance(value, np.ndarray):
-            arrays[prefix + field.name] = value
-        else:
-            rest[field.name] = value
+def _split(record: Record, item: Any, prefix: str, arrays: dict[str, Array]) -> dict[str, Any]:
+    """Put the item's arrays in `arrays`, and return the rest."""
+    rest: dict[str, Any] = {}
+    for name, attribute, form in record.entries:
+        value, key = getattr(item, attribute), prefix + name
+        if value is None:
+            rest[name] = None
+        elif isinstance(form, Record):
+            rest[name] = _split(form, value, f"{key}_", arrays)
+        elif form == "json":
+            rest[name] = value
+        elif form == "options":
+            rest[name] = asdict(value)
+        elif form in ("arrays", "files"):
+            rest[name] = list(value)
+            arrays |= {f"{key}_{number}": _array(each) for number, each in enumerate(value.values())}
+        elif form == "array" or value:
+            arrays[key] = _array(value)
     return rest
+
+
+def _array(value: Array | bytes) -> Array:
+    return np.frombuffer(value, np.uint8) if isinstance(value, bytes) else value
 
 
 def _tuples(value: Any) -> Any:
     return tuple(map(_tuples, value)) if isinstance(value, list) else value
 
 
-def _joined(kind: Any, prefix: str, arrays: dict[str, Array], rest: dict[str, Any]) -> Any:
-    values, hints = {}, get_type_hints(kind)
-    for field in fields(kind):
-        hint, key = hints[field.name], prefix + field.name
+def _joined(record: Record, prefix: str, arrays: dict[str, Array], rest: dict[str, Any]) -> Any:
+    """What an older file lacks keeps its default."""
+    values: dict[str, Any] = {}
+    for name, attribute, form in record.entries:
+        key, restore = prefix + name, np.ndarray.tobytes if form in ("file", "files") else np.ndarray.copy
         if key in arrays:
-            values[field.name] = arrays[key].tobytes() if hint is bytes else arrays[key].copy()
-        elif field.name in rest:
-            value = rest[field.name]
-            part = next(filter(is_dataclass, (hint, *get_args(hint))), None) if value is not None else None
-            values[field.name] = _joined(part, f"{key}_", arrays, value) if part else _tuples(value)
-    return make_options(values) if kind is Options else kind(**values)
+            values[attribute] = restore(arrays[key])
+        elif name not in rest:
+            continue
+        elif rest[name] is None or form == "json":
+            values[attribute] = _tuples(rest[name])
+        elif isinstance(form, Record):
+            values[attribute] = _joined(form, f"{key}_", arrays, rest[name])
+        elif form == "options":
+            values[attribute] = make_options(rest[name])
+        else:
+            values[attribute] = {each: restore(arrays[f"{key}_{number}"]) for number, each in enumerate(rest[name])}
+    return record.type(**values)
 
 
 def write_result(result: Result) -> bytes:
     """The same result always gives the same bytes."""
     arrays: dict[str, Array] = {"format_version": np.array(FORMAT_VERSION)}
-    meta = provenance(result) | {"result": _split(result, "", arrays)}
+    meta = provenance(result) | {"result": _split(RESULTS[result.kind], result, "", arrays)}
     arrays["meta"] = np.array(json.dumps(meta, default=lambda scalar: scalar.item()).encode())
     stream = io.BytesIO()
     with zipfile.ZipFile(stream, "w") as archive:
         for name, array in arrays.items():
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as member:
-                member.writelines(npy_parts(array))
+                np.save(member, array, allow_pickle=False)
     return stream.getvalue()
 
 
@@ -78,10 +91,14 @@ def read_result(file: File) -> Result:
             def array(member: str) -> Array:
                 return read_npy(File(file.name, archive.read(member)))
 
-            check_version(file.name, array("format_version.npy").item(), FORMAT_VERSION)
+            version = array("format_version.npy").item()
+            check_version(file.name, version, FORMAT_VERSION)
             arrays = {member.removesuffix(".npy"): array(member) for member in archive.namelist()}
         meta = json.loads(arrays["meta"].item())
-        return _joined(_RESULT_TYPES[meta["kind"]], "", arrays, meta["result"])
+        result = _joined(RESULTS[meta["kind"]], "", arrays, meta["result"])
+        if version == 1 and result.is_doubtful:
+            return replace(result, doubt=GENERAL_DOUBT, notes=(GENERAL_DOUBT, *result.notes))
+        return result
     except InputError:
         raise
     except (

@@ -33,12 +33,7 @@ def read_npy(file: File) -> Array:
         raise InputError(f"{file.name} is not a NumPy .npy file. Save it with numpy.save.") from error
 
 
-def npy_parts(array: Array) -> tuple[bytes, memoryview]:
-    """The file's header and its values, which `np.save` would copy on their way to memory."""
-    header = io.BytesIO()
-    npy.write_array_header_1_0(header, npy.header_data_from_array_1_0(array))
-    return header.getvalue(), array.ravel("A").view(np.uint8).data
-
-
 def write_npy(array: Array) -> bytes:
-    return b"".join(npy_parts(array))
+    stream = io.BytesIO()
+    np.save(stream, array, allow_pickle=False)
+    return stream.getvalue()

@@ -62,9 +62,9 @@ def test_npz_holds_the_public_arrays_and_restores_everything(tmp_path, result):
 
 def test_a_newer_result_is_refused_untouched(tmp_path):
     path = tmp_path / "map.npz"
-    np.savez(path, format_version=2, something_new=np.array([{}]))
+    np.savez(path, format_version=3, something_new=np.array([{}]))
     before = path.read_bytes()
-    with pytest.raises(InputError, match=r"format version 2.*Upgrade"):
+    with pytest.raises(InputError, match=r"format version 3.*Upgrade"):
         homolog.load(path)
     assert path.read_bytes() == before
 
