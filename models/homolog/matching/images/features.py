@@ -5,9 +5,7 @@ import numpy as np
 
 from homolog.core.arrays import Array, Floats
 from homolog.core.inputs import Image, Keypoints
-
-# A tenth of OpenCV's default. The strongest are kept anyway, so this only matters in dim or smooth photos.
-CONTRAST_THRESHOLD = 0.004
+from homolog.matching.images.config import CONFIG
 
 
 def rescale(points: Floats, before: tuple[int, int], after: tuple[int, int]) -> Floats:
@@ -22,7 +20,7 @@ def size_of(pixels: Array) -> tuple[int, int]:
 def detect(image: Image, limit: int) -> Keypoints:
     """The strongest keypoints, strongest first, in pixels of the original image."""
     # Without the precise upscale, OpenCV reports every point a quarter of a pixel down and to the right.
-    sift = cv2.SIFT.create(limit, contrastThreshold=CONTRAST_THRESHOLD, enable_precise_upscale=True)
+    sift = cv2.SIFT.create(limit, contrastThreshold=CONFIG.sift_contrast, enable_precise_upscale=True)
     found, descriptors = sift.detectAndCompute(image.pixels, None)
     rows = np.array([(*each.pt, each.size, each.angle, -each.response) for each in found]).reshape(-1, 5)
     order = np.lexsort(rows.T)[:limit]

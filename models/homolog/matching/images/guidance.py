@@ -8,29 +8,21 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from homolog.core.arrays import Floats
+from homolog.matching.images.config import CONFIG
 from homolog.matching.images.matches import NO_KEYPOINT, MatchList, refine
 from homolog.matching.images.photo import Photo
-
-ROUNDS = 6
-REACH_PIXELS = 120.0  # from a keypoint to the match that guides it
-RETRY_SHARE = 0.8  # of its last guide's distance: a keypoint that failed is tried again with a nearer one
-LOWEST_CORRELATION = 0.85
-NEARBY_KEYPOINTS = 4
-SLACK_PIXELS = 3.0  # around the expected place, plus a share of the distance from the guide
-SLACK_PER_PIXEL = 0.1
-LOWEST_SIMILARITY = 0.85  # inner product of RootSIFT; unrelated keypoints score about 0.65
 
 
 def _by_descriptor(expected: MatchList, distance: Floats, source: Photo, target: Photo) -> MatchList:
     """Without pixels to align, a keypoint takes the most similar target keypoint near its expected place."""
-    gaps, nearby = KDTree(target.points).query(expected.landings, NEARBY_KEYPOINTS)
+    gaps, nearby = KDTree(target.points).query(expected.landings, CONFIG.guided_candidates)
     similarity = np.einsum("nd,nkd->nk", source.descriptors[expected.source], target.descriptors[nearby])
-    similarity *= gaps < SLACK_PIXELS + SLACK_PER_PIXEL * distance[:, None]
+    similarity *= gaps < CONFIG.window_pixels + CONFIG.window_growth * distance[:, None]
     partner, likeness = nearby[np.arange(len(nearby)), similarity.argmax(1)], similarity.max(1).clip(0, 1)
     found = expected._replace(
         target=partner, landings=target.points[partner], confidence=expected.confidence * likeness
     )
-    return found.select(likeness > LOWEST_SIMILARITY)
+    return found.select(likeness > CONFIG.lowest_similarity)
 
 
 def guide(matches: MatchList, source: Photo, target: Photo) -> MatchList:
@@ -38,9 +30,9 @@ def guide(matches: MatchList, source: Photo, target: Photo) -> MatchList:
     # SIFT repeats a point for each of its angles; one match is enough for them all.
     _, rows, place = np.unique(source.points @ [1, 1j], return_index=True, return_inverse=True)
     reach = np.zeros(len(source.points))
-    reach[np.delete(rows, place[matches.source])] = REACH_PIXELS
+    reach[np.delete(rows, place[matches.source])] = CONFIG.guide_pixels
     newest = matches
-    for _ in range(ROUNDS):
+    for _ in range(CONFIG.guided_rounds):
         rows = np.flatnonzero(reach)
         distance, nearest = KDTree(source.points[newest.source]).query(source.points[rows])
         near = distance < reach[rows]
@@ -52,7 +44,7 @@ def guide(matches: MatchList, source: Photo, target: Photo) -> MatchList:
             newest = _by_descriptor(expected, distance, source, target)
             newest = newest.select(~np.isin(newest.target, matches.target)).one_to_one()
         else:
-            newest = refine(expected, source, target, LOWEST_CORRELATION)
-        reach[rows], reach[newest.source] = RETRY_SHARE * distance, 0
+            newest = refine(expected, source, target, CONFIG.lowest_guided_correlation)
+        reach[rows], reach[newest.source] = CONFIG.retry_share * distance, 0
         matches = matches.joined(newest)
     return matches

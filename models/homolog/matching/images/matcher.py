@@ -10,14 +10,13 @@ from homolog.core.inputs import Image, Keypoints
 from homolog.core.options import Options
 from homolog.core.progress import Progress, ignore_progress
 from homolog.core.results import ImageResult
+from homolog.matching.images.config import CONFIG
 from homolog.matching.images.features import rescale
 from homolog.matching.images.guidance import guide
 from homolog.matching.images.matches import NO_KEYPOINT, MatchList, propose, refine
 from homolog.matching.images.photo import Photo
-from homolog.matching.images.verification import FEWEST_MATCHES, Verified, verify
+from homolog.matching.images.verification import Verified, verify
 from homolog.networks.device import choose_device
-
-HALF_QUALITY_SUPPORT = 20.0
 
 
 def prepare(given: Image | Keypoints, options: Options) -> Photo:
@@ -27,7 +26,7 @@ def prepare(given: Image | Keypoints, options: Options) -> Photo:
 def match(first: Photo, second: Photo, options: Options, progress: Progress) -> ImageResult:
     device = choose_device(options.device)
     for photo in first, second:
-        if len(photo.points) < FEWEST_MATCHES:
+        if len(photo.points) < CONFIG.fewest_matches:
             reason = f"{photo.keypoints.name} has {len(photo.points)} keypoints, too few to match. Is it blank or tiny?"
             return _no_matches(first, second, options, reason)
 
@@ -76,7 +75,7 @@ def _result(verified: Verified, source: Photo, target: Photo, options: Options) 
         model=geometry.model,
         matrix=geometry.matrix,
         residual=geometry.residuals(source.keypoints.points, landings),
-        quality=support / (support + HALF_QUALITY_SUPPORT),
+        quality=support / (support + CONFIG.half_quality_support),
     )
 
 

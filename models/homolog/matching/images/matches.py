@@ -8,16 +8,13 @@ import torch
 from scipy.spatial import KDTree
 
 from homolog.core.arrays import Bools, Floats, Ints
+from homolog.matching.images.config import CONFIG
 from homolog.matching.images.patches import align_patches
 from homolog.matching.images.photo import Photo
 from homolog.networks.sgmnet import graph
 from homolog.networks.sgmnet.model import SeededGraphNetwork
 from homolog.networks.weights import load_weights
 
-EASY_SHARE = 0.15  # of the keypoints: with this many matched, reseeding adds nothing that guided matching does not
-LOWEST_CONFIDENCE = 0.2
-LOWEST_CORRELATION = 0.6
-MAP_NEIGHBOURS = 12
 NO_KEYPOINT = -1
 
 
@@ -55,8 +52,10 @@ def _local_maps(here: Floats, there: Floats) -> Floats:
     """Each match's affine map, fitted robustly to its neighbours, from both ends' (P, 4) frames."""
     matches = graph.Matches.between(torch.from_numpy(here)[None], torch.from_numpy(there)[None])
     maps = matches.similarity()
-    if len(here) > MAP_NEIGHBOURS:
-        others = matches.take(torch.from_numpy(KDTree(here[:, :2]).query(here[:, :2], MAP_NEIGHBOURS)[1])[None])
+    if len(here) > CONFIG.affine_neighbours:
+        others = matches.take(
+            torch.from_numpy(KDTree(here[:, :2]).query(here[:, :2], CONFIG.affine_neighbours)[1])[None]
+        )
         offset, landing = others.here - matches.here[:, :, None], others.there - matches.there[:, :, None]
         apart, tolerance = graph.squared(offset) > 3**2, 1 + 0.05 * graph.squared(landing)
         for _ in range(3):
@@ -68,15 +67,15 @@ def _local_maps(here: Floats, there: Floats) -> Floats:
 @torch.inference_mode()
 def propose(source: Photo, target: Photo, device: torch.device) -> MatchList:
     """The network's matches."""
-    assignment = shipped_network(device)(source.view(device), target.view(device), EASY_SHARE)[-1]
+    assignment = shipped_network(device)(source.view(device), target.view(device), CONFIG.no_reseeding_share)[-1]
     partner, confidence = (rows[0].cpu().numpy() for rows in assignment.likeliest())
-    rows = np.flatnonzero(confidence > LOWEST_CONFIDENCE)
+    rows = np.flatnonzero(confidence > CONFIG.lowest_confidence)
     partner, confidence = partner[rows], confidence[rows].astype(np.float64)
     maps = _local_maps(source.frames[rows], target.frames[partner])
     return MatchList(rows, partner, target.points[partner], maps, confidence).one_to_one()
 
 
-def refine(matches: MatchList, source: Photo, target: Photo, lowest: float = LOWEST_CORRELATION) -> MatchList:
+def refine(matches: MatchList, source: Photo, target: Photo, lowest: float = CONFIG.lowest_correlation) -> MatchList:
     """Sub-pixel landings, less the matches whose patches differ. Without both images' pixels, nothing changes."""
     if source.pyramid is None or target.pyramid is None:
         return matches

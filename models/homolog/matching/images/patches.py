@@ -11,14 +11,10 @@ import numpy as np
 
 from homolog.core.arrays import Array, Floats
 from homolog.core.kernels import fast_kernel, inlined
+from homolog.matching.images.config import CONFIG
 
 RADIUS = 6  # samples from a patch's centre to its edge
-SAMPLES_PER_SIZE = 3.0  # across a keypoint's diameter, unless that is finer than the pixels
 LEVELS = 5
-ITERATIONS = 10
-SETTLED_SAMPLES = 0.02  # a shorter step ends the alignment
-STIFFNESS = 0.5  # of the affine map against the patch's evidence
-FARTHEST_SAMPLES = 3.0  # a patch that moves further has slid off its feature
 
 
 class Pyramid(NamedTuple):
@@ -99,13 +95,22 @@ def _linearise(padded: Floats, window: Floats, template: Floats, slopes: Floats)
 
 
 @fast_kernel
-def _align(source: Pyramid, target: Pyramid, levels: Array, here: Floats, there: Floats, window: Floats) -> Floats:
+def _align(
+    source: Pyramid,
+    target: Pyramid,
+    levels: Array,
+    here: Floats,
+    there: Floats,
+    window: Floats,
+    settings: tuple[int, float, float, float],
+) -> Floats:
     """Move the (N, 2, 3) frames `there` onto the patches `here`, by inverse composition. Returns the correlations."""
+    steps, damping, farthest_shift, converged_step = settings
     side = 2 * RADIUS + 1
     padded, patch = np.empty((side + 2, side + 2), np.float32), np.empty((side, side), np.float32)
     template, slopes, values = np.empty_like(window), np.empty((6, len(window)), np.float32), patch.reshape(-1)
-    stiffness = np.array([STIFFNESS, STIFFNESS, 1e-3, STIFFNESS, STIFFNESS, 1e-3])
-    hessian, pull, step, moved = np.empty((6, 6)), np.empty(6), np.empty(6), np.empty(6)
+    stiffness = np.array([damping, damping, 1e-3, damping, damping, 1e-3])
+    hessian, gradient, step, moved = np.empty((6, 6)), np.empty(6), np.empty(6), np.empty(6)
     correlations = np.zeros(len(here))
     for match in range(len(here)):
         _sample(source, levels[match, 0], here[match], padded)
@@ -116,23 +121,23 @@ def _align(source: Pyramid, target: Pyramid, levels: Array, here: Floats, there:
             hessian[first, first] += stiffness[first]
         inverse, frame = np.linalg.inv(hessian), there[match]
         moved[:] = 0
-        for _ in range(ITERATIONS):
+        for _ in range(steps):
             _sample(target, levels[match, 1], frame, patch)
             _standardise(values, window)
             correlations[match] = _dot(values, template)
             for entry in range(6):
-                pull[entry] = _dot(slopes[entry], values) - stiffness[entry] * moved[entry]
+                gradient[entry] = _dot(slopes[entry], values) - stiffness[entry] * moved[entry]
             for entry in range(6):
-                step[entry] = _dot(inverse[entry], pull)
+                step[entry] = _dot(inverse[entry], gradient)
                 moved[entry] += step[entry]
             for axis in range(2):
                 across, down = frame[axis, 0], frame[axis, 1]
                 for entry in range(3):
                     frame[axis, entry] -= across * step[entry] + down * step[entry + 3]
-            if np.hypot(moved[2], moved[5]) > FARTHEST_SAMPLES:
+            if np.hypot(moved[2], moved[5]) > farthest_shift:
                 correlations[match] = 0
                 break
-            if np.hypot(step[2], step[5]) < SETTLED_SAMPLES:
+            if np.hypot(step[2], step[5]) < converged_step:
                 break
     return correlations
 
@@ -142,10 +147,12 @@ def align_patches(
 ) -> tuple[Floats, Floats, Floats]:
     """Better (N, 2) landings and (N, 2, 2) local maps, given rough ones, and the patches' (N,) correlations."""
     zoom = np.sqrt(np.abs(np.linalg.det(maps))).clip(1e-2)
-    spacing = np.maximum(sizes / SAMPLES_PER_SIZE, np.maximum(1, 1 / zoom))
+    spacing = np.maximum(sizes / CONFIG.samples_per_size, np.maximum(1, 1 / zoom))
     levels = np.log2(1.2 * np.column_stack([spacing, spacing * zoom])).astype(np.int64).clip(0, LEVELS - 1)
     here = np.dstack([spacing[:, None, None] * np.eye(2), points])
     there = np.dstack([spacing[:, None, None] * maps, landings])
     bell = np.exp(-0.5 * np.linspace(-1, 1, 2 * RADIUS + 1, dtype=np.float32) ** 2)
-    correlations = _align(source, target, levels, here, there, np.outer(bell, bell).ravel() / (bell @ bell))
+    # As arguments, since a cached kernel would keep the values that it was compiled with.
+    settings = CONFIG.alignment_steps, CONFIG.affine_damping, CONFIG.farthest_shift, CONFIG.converged_step
+    correlations = _align(source, target, levels, here, there, np.outer(bell, bell).ravel() / (bell @ bell), settings)
     return there[:, :, 2], there[:, :, :2] / spacing[:, None, None], correlations

@@ -8,14 +8,10 @@ import torch
 
 from homolog.core.arrays import Array, Floats
 from homolog.core.inputs import Image, Keypoints
+from homolog.matching.images.config import CONFIG
 from homolog.matching.images.features import detect, rescale, size_of
 from homolog.matching.images.patches import Pyramid
 from homolog.networks.sgmnet.graph import View, root_sift
-
-WORKING_PIXELS = 2_000_000
-# SIFT doubles its input and takes most of the time, so it gets a smaller copy. Patch alignment restores the precision.
-DETECTION_PIXELS = 800_000
-DETECTION_PIXELS_PER_KEYPOINT = 200  # when more keypoints are asked for than that copy would hold
 
 
 def _within(size: tuple[int, int], pixels: int) -> tuple[int, int]:
@@ -38,9 +34,9 @@ class Photo:
     @classmethod
     def prepare(cls, given: Image | Keypoints, limit: int) -> Photo:
         if isinstance(given, Keypoints):
-            return cls.of(given, _within(given.size, WORKING_PIXELS), None)
-        pixels = _reduced(given.pixels, WORKING_PIXELS)
-        small = _reduced(given.pixels, max(DETECTION_PIXELS, DETECTION_PIXELS_PER_KEYPOINT * limit))
+            return cls.of(given, _within(given.size, CONFIG.working_pixels), None)
+        pixels = _reduced(given.pixels, CONFIG.working_pixels)
+        small = _reduced(given.pixels, max(CONFIG.detection_pixels, CONFIG.detection_pixels_per_keypoint * limit))
         return cls.of(detect(replace(given, pixels=small), limit), size_of(pixels), Pyramid.of(pixels))
 
     @classmethod

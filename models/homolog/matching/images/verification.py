@@ -8,25 +8,9 @@ from scipy.spatial import KDTree
 
 from homolog.core.arrays import Bools, Floats
 from homolog.geometry.two_views import Geometry
+from homolog.matching.images.config import CONFIG
 from homolog.matching.images.matches import MatchList
 from homolog.matching.images.photo import Photo
-
-EPIPOLAR_PIXELS = 1.5
-TRANSFER_PIXELS = 3.0
-FIT_PIXELS = 0.75
-ATTEMPTS = 4
-MOST_FITTED = 600
-CROWD_RADIUS = 0.04  # of the square root of an image's area
-CROWD_EXPONENT = 0.7
-PLANAR_SHARE = 0.96  # of the epipolar geometry's votes, which a homography must fit loosely to be preferred
-FEWEST_MATCHES = 15
-# Of all votes. Epipolar lines can run along the rows of any two pages of text, and so catch more by chance.
-LEAST_SHARE = {"homography": 1 / 3, "fundamental": 0.4}
-LEAST_SUPPORT = 6.0
-NARROWEST_PIXELS = 2.0  # matches along one line leave either model undetermined
-STILL_PIXELS = 1.0
-OVERLAY_CELLS = 10  # along each side of the image
-LARGEST_OVERLAY = 0.2  # of the cells that hold keypoints
 
 
 class Verified(NamedTuple):
@@ -41,38 +25,40 @@ def _errors(geometry: Geometry, points: Floats, landings: Floats) -> Floats:
 
 
 def _fits(geometry: Geometry, points: Floats, landings: Floats) -> Bools:
-    allowed = TRANSFER_PIXELS if geometry.model == "homography" else EPIPOLAR_PIXELS
+    allowed = CONFIG.homography_pixels if geometry.model == "homography" else CONFIG.epipolar_pixels
     return _errors(geometry, points, landings) < allowed
 
 
-def _crowd(points: Floats, size: tuple[int, int]) -> Floats:
-    return KDTree(points).query_ball_point(points, CROWD_RADIUS * np.prod(size) ** 0.5, return_length=True)
+def _density(points: Floats, size: tuple[int, int]) -> Floats:
+    return KDTree(points).query_ball_point(points, CONFIG.density_radius * np.prod(size) ** 0.5, return_length=True)
 
 
 def _votes(matches: MatchList, source: Photo, target: Photo) -> Floats:
-    """Matches in a crowd are right or wrong together, so each counts for less."""
-    crowds = _crowd(source.points[matches.source], source.size), _crowd(matches.landings, target.size)
-    return matches.confidence / np.minimum(*crowds) ** CROWD_EXPONENT
+    """Matches in a dense cluster are right or wrong together, so each counts for less."""
+    densities = _density(source.points[matches.source], source.size), _density(matches.landings, target.size)
+    return matches.confidence / np.minimum(*densities) ** CONFIG.density_exponent
 
 
 def _overlaid(points: Floats, landings: Floats, source: Photo) -> Bools:
     """Matches on a date stamp or a watermark: they stay where they are, and fill only a small part of the image."""
 
     def cells(places: Floats) -> int:
-        return len(np.unique((places * OVERLAY_CELLS // source.size) @ [1, 1j]))
+        return len(np.unique((places * CONFIG.overlay_cells // source.size) @ [1, 1j]))
 
-    still = np.hypot(*(landings - points).T) < STILL_PIXELS
-    return still & (cells(points[still]) < LARGEST_OVERLAY * cells(source.points))
+    still = np.hypot(*(landings - points).T) < CONFIG.overlay_pixels
+    return still & (cells(points[still]) < CONFIG.largest_overlay * cells(source.points))
 
 
 def _epipolar(points: Floats, landings: Floats, votes: Floats) -> Geometry | None:
     """The best of a few fits. OpenCV takes no weights, so each fit gets a sample that is drawn by the votes."""
     rng = np.random.default_rng(0)
     best, most = None, 0.0
-    for _ in range(ATTEMPTS):
-        rows = np.argsort(rng.exponential(size=len(points)) / votes)[:MOST_FITTED]
+    for _ in range(CONFIG.magsac_runs):
+        rows = np.argsort(rng.exponential(size=len(points)) / votes)[: CONFIG.magsac_matches]
         try:
-            matrix, _ = cv2.findFundamentalMat(points[rows], landings[rows], cv2.USAC_MAGSAC, FIT_PIXELS, 0.9999, 2000)
+            matrix, _ = cv2.findFundamentalMat(
+                points[rows], landings[rows], cv2.USAC_MAGSAC, CONFIG.magsac_pixels, 0.9999, 2000
+            )
         except cv2.error:  # how OpenCV reports some degenerate samples
             continue
         if matrix is not None:
@@ -84,13 +70,15 @@ def _epipolar(points: Floats, landings: Floats, votes: Floats) -> Geometry | Non
 
 
 def _fit(points: Floats, landings: Floats, votes: Floats) -> Geometry | None:
-    matrix, _ = cv2.findHomography(points, landings, cv2.USAC_MAGSAC, TRANSFER_PIXELS, maxIters=500)
+    matrix, _ = cv2.findHomography(points, landings, cv2.USAC_MAGSAC, CONFIG.homography_pixels, maxIters=500)
     plane = None if matrix is None else Geometry("homography", matrix.astype(float))
-    on_plane = votes @ (_errors(plane, points, landings) < 2 * TRANSFER_PIXELS) if plane else 0.0
-    if on_plane >= PLANAR_SHARE * votes.sum():
+    on_plane = votes @ (_errors(plane, points, landings) < 2 * CONFIG.homography_pixels) if plane else 0.0
+    if on_plane >= CONFIG.planar_share * votes.sum():
         return plane
     epipolar = _epipolar(points, landings, votes)
-    return epipolar if epipolar and on_plane < PLANAR_SHARE * (votes @ _fits(epipolar, points, landings)) else plane
+    return (
+        epipolar if epipolar and on_plane < CONFIG.planar_share * (votes @ _fits(epipolar, points, landings)) else plane
+    )
 
 
 def verify(matches: MatchList, source: Photo, target: Photo) -> Verified | None:
@@ -99,18 +87,19 @@ def verify(matches: MatchList, source: Photo, target: Photo) -> Verified | None:
     Unrelated images can share many details, such as the words on two pages, and some model always fits a few.
     So it is not enough that many matches fit: they must also be a fair share of all.
     """
-    if len(matches.source) < FEWEST_MATCHES:
+    if len(matches.source) < CONFIG.fewest_matches:
         return None
     points, landings, votes = source.points[matches.source], matches.landings, _votes(matches, source, target)
     geometry = _fit(points, landings, votes)
     if geometry is None:
         return None
     fits = _fits(geometry, points, landings)
-    telling = fits & ~_overlaid(points, landings, source)
-    share = votes @ telling / votes.sum()
-    support = float(share * (votes @ telling))
-    if telling.sum() < FEWEST_MATCHES or share < LEAST_SHARE[geometry.model] or support < LEAST_SUPPORT:
+    informative = fits & ~_overlaid(points, landings, source)
+    share = votes @ informative / votes.sum()
+    support = float(share * (votes @ informative))
+    least_share = CONFIG.least_homography_share if geometry.model == "homography" else CONFIG.least_fundamental_share
+    if informative.sum() < CONFIG.fewest_matches or share < least_share or support < CONFIG.least_support:
         return None
-    if np.linalg.eigvalsh(np.cov(points[telling].T))[0] < NARROWEST_PIXELS**2:
+    if np.linalg.eigvalsh(np.cov(points[informative].T))[0] < CONFIG.narrowest_pixels**2:
         return None
     return Verified(geometry, matches.select(fits), support)

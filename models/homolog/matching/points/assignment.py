@@ -11,14 +11,10 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial import KDTree
 
 from homolog.core.arrays import Floats, Ints
+from homolog.matching.points.config import CONFIG
 from homolog.matching.points.warp import log_density, robust_weights
 
-CANDIDATES = 8
-TABLE_CELLS = 100_000  # the largest N×M that is assigned exactly
-BELIEF_ROUNDS = 6
 LARGEST_GAIN = 25.0
-LEFTOVER_ODDS = 0.2  # against a complete match, of leaving one point of a set unmatched; u points are u times rarer
-BACKGROUND_SAMPLE = 256
 
 
 def pair_beliefs(candidates: Ints, gains: Floats, targets: int) -> Floats:
@@ -27,7 +23,7 @@ def pair_beliefs(candidates: Ints, gains: Floats, targets: int) -> Floats:
     odds = np.exp(gains - np.maximum(gains.max(-1, keepdims=True) - LARGEST_GAIN, 0))
     columns = candidates + targets * np.arange(len(candidates))[:, None, None]
     offers = odds
-    for _ in range(BELIEF_ROUNDS):
+    for _ in range(CONFIG.belief_rounds):
         claims = odds / (1 + offers.sum(-1, keepdims=True) - offers)
         offers = odds / (1 + np.bincount(columns.ravel(), claims.ravel())[columns] - claims)
     return offers / (1 + offers.sum(-1, keepdims=True))
@@ -60,7 +56,7 @@ def assign_greedily(candidates: Ints, merits: Floats, targets: int) -> Ints:
 
 def _log_background(points: Floats) -> Floats:
     """The log density, blurred, of the set at each of its points: how well chance alone explains them."""
-    sample, dimension = points[:: 1 + len(points) // BACKGROUND_SAMPLE], points.shape[1]
+    sample, dimension = points[:: 1 + len(points) // CONFIG.density_sample], points.shape[1]
     near = max(min(len(sample) - 1, 8), len(sample) // 6)
     tree = KDTree(sample)
     radius = np.maximum(tree.query(sample, [near + 1])[0][:, 0], 0.05)[tree.query(points)[1]]
@@ -72,7 +68,7 @@ class Target:
 
     def __init__(self, points: Floats) -> None:
         self.points, self.tree, self.background = points, KDTree(points), _log_background(points)
-        self.spacing = float(np.median(self.tree.query(points[:: 1 + len(points) // BACKGROUND_SAMPLE], [2])[0]))
+        self.spacing = float(np.median(self.tree.query(points[:: 1 + len(points) // CONFIG.density_sample], [2])[0]))
 
     def match(self, expected: Floats, variance: Floats, counts: Floats | Ints) -> tuple[Ints, Floats, Floats]:
         """Assign (H, N, D) predictions with (H, N) variances, of which about `counts` (H,) have a partner.
@@ -80,12 +76,14 @@ class Target:
         Returns the (H, N) partners, their weights in the next fit, and the belief in each.
         """
         (_, sources, dimension), targets = expected.shape, len(self.points)
-        distances, candidates = self.tree.query(expected, min(CANDIDATES, targets))
-        odds = np.log(counts / ((sources - counts + LEFTOVER_ODDS) * (targets - counts + LEFTOVER_ODDS)))
+        distances, candidates = self.tree.query(expected, min(CONFIG.candidates, targets))
+        odds = np.log(
+            counts / ((sources - counts + CONFIG.unmatched_odds) * (targets - counts + CONFIG.unmatched_odds))
+        )
         gains = log_density(distances**2, variance[..., None], dimension) - self.background[candidates]
         gains += odds[:, None, None]
         beliefs = pair_beliefs(candidates, gains, targets)
-        is_small = sources * targets <= TABLE_CELLS
+        is_small = sources * targets <= CONFIG.hungarian_cells
         assign, merits = (assign_exactly, gains) if is_small else (assign_greedily, beliefs * (gains > 0))
         slots = np.array([assign(*each, targets) for each in zip(candidates, merits, strict=True)])
         chosen, matched = (np.arange(len(slots))[:, None], np.arange(sources), slots), slots >= 0

@@ -11,13 +11,12 @@ from homolog.core.progress import Progress, ignore_progress
 from homolog.core.results import PointResult
 from homolog.matching.points import landmarks, large
 from homolog.matching.points.assignment import Target
-from homolog.matching.points.places import Places, find_places, matched_rows
-from homolog.matching.points.refinement import FEWEST_MATCHES, Refiner
+from homolog.matching.points.config import CONFIG
+from homolog.matching.points.refinement import Refiner
 from homolog.matching.points.search import best_of, is_decisive, search
+from homolog.matching.points.unique import UniquePoints, matched_rows, unique_points
 from homolog.matching.points.warp import best_rotation
 from homolog.networks.device import choose_device
-
-NETWORK_POINTS = 320  # the largest set that the network sees whole
 
 
 def _match_small(source: Floats, target: Floats, device: torch.device) -> tuple[Ints, Floats, float]:
@@ -30,14 +29,14 @@ def _match_small(source: Floats, target: Floats, device: torch.device) -> tuple[
     return best.partner, np.minimum(best.belief, support), best.evidence
 
 
-def _match_places(
-    source: Places, target: Places, device: torch.device, progress: Progress
+def _match_unique(
+    source: UniquePoints, target: UniquePoints, device: torch.device, progress: Progress
 ) -> tuple[Ints, Ints, Floats]:
-    """The places that match, on each side, and the confidence in each match."""
+    """The unique points that match, on each side, and the confidence in each match."""
     if len(source.points) > len(target.points):
-        there, here, confidence = _match_places(target, source, device, progress)
+        there, here, confidence = _match_unique(target, source, device, progress)
         return here, there, confidence
-    if len(target.points) <= NETWORK_POINTS and source.is_core.all() and target.is_core.all():
+    if len(target.points) <= CONFIG.network_points and source.is_inlier.all() and target.is_inlier.all():
         partner, belief, evidence = _match_small(source.points, target.points, device)
     else:
         partner, belief, evidence = large.match_large(source, target, device, progress)
@@ -48,7 +47,7 @@ def _match_places(
 def _similarity(source: Floats, target: Floats) -> Floats:
     """Its scale is the ratio of the two spreads, so the transform of the reverse match is its inverse."""
     transform = np.eye(source.shape[1] + 1)
-    if len(source) < FEWEST_MATCHES:
+    if len(source) < CONFIG.fewest_matches:
         return transform
     here, there = source - source.mean(0), target - target.mean(0)
     sizes = [np.hypot.reduce(each, axis=None) for each in (here, there)]
@@ -57,18 +56,18 @@ def _similarity(source: Floats, target: Floats) -> Floats:
     return transform
 
 
-def prepare(points: PointSet, options: Options) -> PointSet:
-    return points
+def prepare(points: PointSet, options: Options) -> UniquePoints:
+    return unique_points(points)
 
 
-def match(source: PointSet, target: PointSet, options: Options, progress: Progress) -> PointResult:
+def match(first: UniquePoints, second: UniquePoints, options: Options, progress: Progress) -> PointResult:
     progress("matching", 0.1)
-    places = find_places(source), find_places(target)
-    here, there, certainty = _match_places(*places, choose_device(options.device), progress)
-    rows, columns, origin = matched_rows(*places, here, there)
+    unique, source, target = (first, second), first.given, second.given
+    here, there, certainty = _match_unique(*unique, choose_device(options.device), progress)
+    rows, columns, origin = matched_rows(*unique, here, there)
     index, confidence = np.full(len(source.points), -1), np.zeros(len(source.points))
     index[rows], confidence[rows] = columns, certainty[origin]
-    quality = float(certainty.sum() / min(len(each.points) for each in places))
+    quality = float(certainty.sum() / min(len(each.points) for each in unique))
     doubt = "No matching of these sets stands out, so this one is a guess. Check that they show the same thing."
     return PointResult(
         source=source,
@@ -79,11 +78,11 @@ def match(source: PointSet, target: PointSet, options: Options, progress: Progre
         confidence=confidence,
         quality=quality,
         doubt=doubt,
-        transform=_similarity(source.points[places[0].rows[here]], target.points[places[1].rows[there]]),
+        transform=_similarity(source.points[unique[0].rows[here]], target.points[unique[1].rows[there]]),
     )
 
 
 def warm_up() -> None:
     for dimension in (2, 3):
-        points = PointSet(points=np.random.default_rng(0).normal(size=(20, dimension)))
+        points = unique_points(PointSet(points=np.random.default_rng(0).normal(size=(20, dimension))))
         match(points, points, Options(), ignore_progress)

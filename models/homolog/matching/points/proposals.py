@@ -11,15 +11,12 @@ from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
 from homolog.core.arrays import Floats, Ints
-from homolog.matching.points.tracing import patches_around, trace
+from homolog.matching.points.beam_search import beam_search, patches_around
+from homolog.matching.points.config import CONFIG
 from homolog.matching.points.warp import best_rotation
 from homolog.networks.cmpnn.graph import FEWEST_ROWS
 from homolog.networks.cmpnn.model import PointNetwork, pair_probabilities, weights_name
 from homolog.networks.weights import load_weights
-
-HINT_WEIGHT = 0.5
-PLANE_TURNS = 24
-ALIGNMENT_STEPS = 2
 
 
 @cache
@@ -46,28 +43,30 @@ def likeliest_partners(probabilities: Floats) -> tuple[Ints, Floats]:
     return partner, belief
 
 
-def surest(partner: Ints, belief: Floats, share: float) -> Ints:
+def most_confident(partner: Ints, belief: Floats, share: float) -> Ints:
     """The proposal, cut down to a share of its matches."""
     return np.where(belief >= np.quantile(belief[partner >= 0], 1 - share), partner, -1)
 
 
-def traced_patches(source: Floats, centres: Floats, target: KDTree, probabilities: Floats | None = None) -> Ints:
+def find_patches(source: Floats, centres: Floats, target: KDTree, probabilities: Floats | None = None) -> Ints:
     """The patch around each centre, sought all over the target with the network's beliefs as hints; best first."""
     rows, parents = patches_around(KDTree(source), centres)
-    hints = None if probabilities is None else HINT_WEIGHT * np.log(probabilities[rows] * target.n + 0.1)
-    partners, scores = trace(source[rows], parents, np.tile(np.arange(target.n), (len(rows), 1)), target, hints)
+    hints = None if probabilities is None else CONFIG.network_weight * np.log(probabilities[rows] * target.n + 0.1)
+    partners, scores = beam_search(source[rows], parents, np.tile(np.arange(target.n), (len(rows), 1)), target, hints)
     seeds = np.full((len(rows), len(source)), -1)
     np.put_along_axis(seeds, rows, partners, 1)
     return seeds[np.argsort(-scores)]
 
 
 @cache
-def turns(dimension: int) -> Floats:
+def rotation_grid(dimension: int) -> Floats:
     """Rotations that cover every pose, the identity first."""
     if dimension == 3:
         rotations = Rotation.create_group("I")
         return rotations[np.argsort(rotations.magnitude())].as_matrix()
-    about_z = Rotation.from_rotvec(np.outer(np.arange(PLANE_TURNS), [0, 0, 2 * np.pi / PLANE_TURNS]))
+    about_z = Rotation.from_rotvec(
+        np.outer(np.arange(CONFIG.plane_rotations), [0, 0, 2 * np.pi / CONFIG.plane_rotations])
+    )
     return about_z.as_matrix()[:, :2, :2]
 
 
@@ -76,7 +75,7 @@ def rigid_starts(source: Floats, target: Floats, rotations: Floats) -> Ints:
 
     Returns the different matchings that this gives, the closest first.
     """
-    for _ in range(ALIGNMENT_STEPS):
+    for _ in range(CONFIG.rigid_steps):
         partners = np.array(
             [linear_sum_assignment(cdist(each, target, "sqeuclidean"))[1] for each in source @ rotations]
         )

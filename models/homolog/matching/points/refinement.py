@@ -9,18 +9,9 @@ import numpy as np
 from scipy.special import gammaln
 
 from homolog.core.arrays import Floats, Ints
-from homolog.matching.points.assignment import LEFTOVER_ODDS, Target
+from homolog.matching.points.assignment import Target
+from homolog.matching.points.config import CONFIG
 from homolog.matching.points.warp import Basis, Warps, fit_warps, robust_weights
-
-FEWEST_MATCHES = 3
-BASIS_SIZES = {2: 48, 3: 80}
-WEIGHING_STEPS = 3
-GROWTH_STEPS = 14
-FEWEST_STEERING = 15  # pairs, which steer even if they are not sure
-SETTLING_STEPS = 5
-SURE = 0.6  # the belief that a pair needs to steer a growing warp
-UPRIGHT_SHARE = 0.3  # of pairs that come in about the same pose
-UPRIGHT_SPREAD_RADIANS = 0.12
 
 
 @dataclass(frozen=True)
@@ -29,20 +20,22 @@ class Hypothesis:
     weights: Floats  # (N,) of each match in the warp's fit
     belief: Floats  # (N,) in each match, given that the warp is right
     evidence: float  # log odds against the two sets being unrelated
-    coefficients: Floats  # of the warp, for `Basis.carry`
+    coefficients: Floats  # of the warp, for `Basis.warp`
 
 
 def _log_leftover_prior(leftovers: Ints) -> Floats:
-    return np.log(np.where(leftovers > 0, LEFTOVER_ODDS / np.maximum(leftovers, 1), 1))
+    return np.log(np.where(leftovers > 0, CONFIG.unmatched_odds / np.maximum(leftovers, 1), 1))
 
 
 def log_pose_prior(rotation: Floats) -> Floats:
     """Favours the pose that the files came in: the log density of (H, D, D) rotations, over the uniform one."""
     dimension = rotation.shape[-1]
     cosine = (np.trace(rotation, axis1=-2, axis2=-1) - dimension + 2) / 2
-    width = UPRIGHT_SPREAD_RADIANS * np.sqrt(2 * np.pi)
+    width = CONFIG.same_pose_radians * np.sqrt(2 * np.pi)
     peak = 2 * np.pi / width if dimension == 2 else 8 * np.pi**2 / width**3
-    return np.log(1 - UPRIGHT_SHARE + UPRIGHT_SHARE * peak * np.exp((cosine - 1) / UPRIGHT_SPREAD_RADIANS**2))
+    return np.log(
+        1 - CONFIG.same_pose_share + CONFIG.same_pose_share * peak * np.exp((cosine - 1) / CONFIG.same_pose_radians**2)
+    )
 
 
 class Refiner:
@@ -51,7 +44,7 @@ class Refiner:
     def __init__(self, source: Floats, target: Target, detail: int = 1) -> None:
         """`detail` multiplies the number of functions that make up the warp."""
         self.source, self.target = source, target
-        self.basis = Basis(source, detail * BASIS_SIZES[source.shape[1]])
+        self.basis = Basis(source, detail * CONFIG.basis_sizes[source.shape[1] - 2])
         self._values = self.basis(source)
 
     def fit(self, partners: Ints, weights: Floats) -> tuple[Warps, Floats]:
@@ -66,34 +59,34 @@ class Refiner:
 
     def grow(self, seeds: Ints) -> tuple[Ints, Floats]:
         """Spread outwards from (H, N) seeds, and shed the wrong ones, trusting only matches that have no rival."""
-        partners = np.unique(seeds[(seeds >= 0).sum(1) >= FEWEST_MATCHES], axis=0)
+        partners = np.unique(seeds[(seeds >= 0).sum(1) >= CONFIG.fewest_matches], axis=0)
         weights, moving = (partners >= 0).astype(float), np.arange(len(partners))
-        for _ in range(WEIGHING_STEPS if len(partners) else 0):
+        for _ in range(CONFIG.reweighting_steps if len(partners) else 0):
             warps, _ = self.fit(partners, weights)
             squared = np.square(warps.expected - self.target.points[partners]).sum(-1)
             weights = robust_weights(squared, warps.variance, self.source.shape[1]) * (partners >= 0)
-        steering = min(FEWEST_STEERING, 1 + len(self.source) // 6)
-        for _ in range(GROWTH_STEPS):
+        steering = min(CONFIG.fewest_growth_pairs, 1 + len(self.source) // 6)
+        for _ in range(CONFIG.growth_steps):
             if not len(moving):
                 break
             warps, _ = self.fit(partners[moving], weights[moving])
             counts = np.maximum((partners[moving] >= 0).sum(1), 0.7 * len(self.source))
             found, found_weights, beliefs = self.target.match(warps.expected, warps.variance, counts)
-            found[beliefs < np.minimum(SURE, np.sort(beliefs)[:, -steering, None])] = -1
-            changed = (found != partners[moving]).any(1) & ((found >= 0).sum(1) >= FEWEST_MATCHES)
+            found[beliefs < np.minimum(CONFIG.growth_belief, np.sort(beliefs)[:, -steering, None])] = -1
+            changed = (found != partners[moving]).any(1) & ((found >= 0).sum(1) >= CONFIG.fewest_matches)
             moving = moving[changed]
             partners[moving], weights[moving] = found[changed], (found_weights * (found >= 0))[changed]
         return partners, weights
 
-    def settle(self, partners: Ints, weights: Floats | None = None) -> list[Hypothesis]:
+    def icp(self, partners: Ints, weights: Floats | None = None) -> list[Hypothesis]:
         """Alternate fit and assignment from (H, N) matchings. Returns every matching met on the way."""
         weights = (partners >= 0).astype(float) if weights is None else weights
         met: dict[bytes, Hypothesis] = {}
-        for step in range(SETTLING_STEPS):
+        for step in range(CONFIG.icp_steps):
             rows = {
                 partner.tobytes(): row
                 for row, partner in enumerate(partners)
-                if (partner >= 0).sum() >= FEWEST_MATCHES and (step < 2 or partner.tobytes() not in met)
+                if (partner >= 0).sum() >= CONFIG.fewest_matches and (step < 2 or partner.tobytes() not in met)
             }
             if not rows:
                 break

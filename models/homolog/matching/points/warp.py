@@ -11,23 +11,17 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from homolog.core.arrays import Floats
+from homolog.matching.points.config import CONFIG
 from homolog.matching.points.sampling import farthest_points
 
-BUMPS = ((1.5, 1.0), (0.75, 0.08), (0.35, 0.001))  # the kernel's Gaussians: width and variance
-STRETCH_VARIANCE = 0.5  # of the kernel's linear part
 BLOCK_POINTS = 200  # whose kernel values stay in the cache
-TYPICAL_BEND = 0.25
-TYPICAL_NOISE = 0.15
-TAIL = 4.0  # degrees of freedom of the noise, which follows Student's t
-LARGEST_NOISE = 0.5
-LEAST_NOISE = 0.02  # in spacings. A closer fit of exact data would be too sure of itself beyond its matches
-LEAST_BEND_TO_NOISE = 0.1
-GRID_STEP = 0.25  # between the logs of the noises that are tried; twice this for the bends
 
 
 def kernel(left: Floats, right: Floats) -> Floats:
     squared = cdist(left, right, "sqeuclidean")
-    return STRETCH_VARIANCE * left @ right.T + sum(size * np.exp(squared / (-2 * width**2)) for width, size in BUMPS)
+    return CONFIG.kernel_linear_variance * left @ right.T + sum(
+        size * np.exp(squared / (-2 * width**2)) for width, size in CONFIG.kernel_gaussians
+    )
 
 
 class Basis:
@@ -42,7 +36,7 @@ class Basis:
     def __call__(self, points: Floats) -> Floats:
         return kernel(points, self._centres) @ self._mixing
 
-    def carry(self, points: Floats, coefficients: Floats) -> Floats:
+    def warp(self, points: Floats, coefficients: Floats) -> Floats:
         """Where a warp, given by its (1 + D + R, D) coefficients, takes any number of points."""
         shift, linear, bend = np.split(coefficients, [1, 1 + points.shape[1]])
         blocks, bend = np.array_split(points, 1 + len(points) // BLOCK_POINTS), self._mixing @ bend
@@ -74,9 +68,9 @@ def _choose_sizes(
 
     `projected` (H, R, 2) and `totals` (H, 2) hold squared sums, of the residuals and of the source coordinates.
     """
-    least = np.clip(LEAST_NOISE * spacing, 1e-6, 2e-3)
-    noises = np.exp(np.arange(log(least), log(LARGEST_NOISE), GRID_STEP))
-    ratios = np.exp(2 * np.arange(log(LEAST_BEND_TO_NOISE), -log(least), 2 * GRID_STEP))[:, None]
+    least = np.clip(CONFIG.least_noise * spacing, 1e-6, 2e-3)
+    noises = np.exp(np.arange(log(least), log(CONFIG.largest_noise), CONFIG.log_noise_step))
+    ratios = np.exp(2 * np.arange(log(CONFIG.least_bend_to_noise), -log(least), 2 * CONFIG.log_noise_step))[:, None]
     variances = noises**2
     damped = spectrum[:, None] + 1 / ratios
     unexplained = np.maximum(totals[:, None] - (1 / damped) @ projected, 0)
@@ -85,8 +79,10 @@ def _choose_sizes(
     )
     # The rotation and scale were fitted, not integrated out: charge for how finely the matches fix them.
     likelihood -= (dimension - 1) * np.log1p(unexplained[..., 1:] / (2 * variances))
-    bends = ratios * variances / TYPICAL_BEND**2
-    prior = np.log(bends) / 2 - 2.5 * np.log1p(bends / 4) + np.log(noises) / 2 - variances / (2 * TYPICAL_NOISE**2)
+    bends = ratios * variances / CONFIG.typical_bend**2
+    prior = (
+        np.log(bends) / 2 - 2.5 * np.log1p(bends / 4) + np.log(noises) / 2 - variances / (2 * CONFIG.typical_noise**2)
+    )
     posterior = (likelihood + prior - np.log(np.exp(prior).sum())).reshape(len(spectrum), -1)
     ratio, variance = np.divmod(posterior.argmax(1), len(noises))
     peak = posterior.max(1)
@@ -124,18 +120,24 @@ def fit_warps(source: Floats, basis: Floats, partners: Floats, weights: Floats, 
     precision = (spectrum + 1 / ratio[:, None])[..., None]
     bend, linear = vectors @ (projected[..., :dimension] / precision), scale[:, None, None] * rotation
     error = residual - basis @ bend
-    doubt = (np.square(basis @ vectors) @ (1 / precision))[..., 0] + 1 / mass
-    others = np.maximum(1 - weights * doubt, 1e-9)  # the share of a fitted value that other matches supplied
+    leverage = (np.square(basis @ vectors) @ (1 / precision))[..., 0] + 1 / mass
+    others = np.maximum(1 - weights * leverage, 1e-9)  # the share of a fitted value that other matches supplied
     expected = here + residual - error / others[..., None]
 
     # The variational bound that turns a weighted Gaussian likelihood into Student's.
-    shape, safe = (TAIL + dimension) / 2, np.where(matched, weights, 1)
-    constant = lgamma(shape) - lgamma(TAIL / 2) + TAIL / 2 * log(TAIL / 2) - shape * log(shape) + shape
-    evidence += (matched * (shape * np.log(safe) - TAIL / 2 * safe + constant)).sum(1)
+    shape, safe = (CONFIG.noise_degrees_of_freedom + dimension) / 2, np.where(matched, weights, 1)
+    constant = (
+        lgamma(shape)
+        - lgamma(CONFIG.noise_degrees_of_freedom / 2)
+        + CONFIG.noise_degrees_of_freedom / 2 * log(CONFIG.noise_degrees_of_freedom / 2)
+        - shape * log(shape)
+        + shape
+    )
+    evidence += (matched * (shape * np.log(safe) - CONFIG.noise_degrees_of_freedom / 2 * safe + constant)).sum(1)
     evidence -= dimension * (free * np.log(scale) + np.log(mass[:, 0]) / 2)
     return Warps(
         expected=centre + expected @ linear,
-        variance=(scale**2 * noise)[:, None] * (1 + doubt / others),
+        variance=(scale**2 * noise)[:, None] * (1 + leverage / others),
         evidence=evidence - np.log(scale) ** 2,
         rotation=rotation,
         coefficients=np.hstack([centre - (source_mean + basis_mean @ bend) @ linear, linear, bend @ linear]),
@@ -144,11 +146,15 @@ def fit_warps(source: Floats, basis: Floats, partners: Floats, weights: Floats, 
 
 def log_density(squared: Floats, variance: Floats, dimension: int) -> Floats:
     """Of landing at these squared distances from a prediction."""
-    constant = lgamma((TAIL + dimension) / 2) - lgamma(TAIL / 2)
-    spread = TAIL * variance
-    return constant - dimension / 2 * np.log(np.pi * spread) - (TAIL + dimension) / 2 * np.log1p(squared / spread)
+    constant = lgamma((CONFIG.noise_degrees_of_freedom + dimension) / 2) - lgamma(CONFIG.noise_degrees_of_freedom / 2)
+    spread = CONFIG.noise_degrees_of_freedom * variance
+    return (
+        constant
+        - dimension / 2 * np.log(np.pi * spread)
+        - (CONFIG.noise_degrees_of_freedom + dimension) / 2 * np.log1p(squared / spread)
+    )
 
 
 def robust_weights(squared: Floats, variance: Floats, dimension: int) -> Floats:
     """What matches at these squared distances from their predictions count for in the next fit."""
-    return (TAIL + dimension) / (TAIL + squared / variance)
+    return (CONFIG.noise_degrees_of_freedom + dimension) / (CONFIG.noise_degrees_of_freedom + squared / variance)

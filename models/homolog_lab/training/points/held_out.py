@@ -3,7 +3,7 @@
 import numpy as np
 
 from homolog.core.arrays import Floats
-from homolog.matching.points.places import standardise
+from homolog.matching.points.unique import standardise
 from homolog_lab.training.points.shapes import along_curve
 
 TURN = np.linspace(0, 2 * np.pi, 400)

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from scipy.stats import special_ortho_group
 
 from homolog.core.arrays import Floats, Ints
-from homolog.matching.points.places import standardise
+from homolog.matching.points.unique import standardise
 from homolog_lab.training.points.shapes import random_shape
 
 PADDED_POINTS = 192

@@ -8,8 +8,8 @@ import numpy as np
 
 from homolog.core.arrays import Ints
 from homolog.matching.pipeline import match
+from homolog.matching.points.config import CONFIG
 from homolog.matching.points.proposals import likeliest_partners, network_probabilities
-from homolog.matching.points.search import ROUNDS
 from homolog.networks.device import choose_device
 from homolog_lab.training.points.pairs import Pair
 from homolog_lab.training.points.trials import TRIALS
@@ -19,7 +19,7 @@ PAIRS = 30
 
 def stages(pair: Pair) -> dict[str, Ints]:
     """Each source point's partner after each stage. The network's scores are assigned by the Hungarian method."""
-    rounds = list(islice(network_probabilities(pair.source, pair.target, choose_device()), 1 + ROUNDS))
+    rounds = list(islice(network_probabilities(pair.source, pair.target, choose_device()), 1 + CONFIG.network_rounds))
     return {
         "descriptors": likeliest_partners(rounds[0])[0],
         "network": likeliest_partners(rounds[-1])[0],

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from homolog.core.arrays import Floats
-from homolog.matching.points.places import standardise
+from homolog.matching.points.unique import standardise
 
 CURVE_STEPS = 200
 FAMILY_SHARES = {2: (0.6, 0.33, 0.07), 3: (0.42, 0.28, 0.3)}  # drawings, scatter and surfaces, by dimension

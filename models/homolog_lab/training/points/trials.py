@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
 from homolog.core.arrays import Floats, Ints
-from homolog.matching.points.places import standardise
+from homolog.matching.points.unique import standardise
 from homolog_lab.training.points.held_out import held_out_shape
 from homolog_lab.training.points.pairs import Pair, make_pair, occlude
 

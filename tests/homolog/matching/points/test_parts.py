@@ -8,8 +8,8 @@ import torch
 from scipy.stats import special_ortho_group
 
 from homolog.matching.points.assignment import assign_exactly, assign_greedily, pair_beliefs
-from homolog.matching.points.places import standardise
 from homolog.matching.points.proposals import load_network
+from homolog.matching.points.unique import standardise
 from homolog.matching.points.warp import Basis, fit_warps
 from homolog.networks.cmpnn.graph import FEWEST_ROWS, build_graph
 
@@ -70,6 +70,6 @@ def test_a_warp_predicts_unmatched_points_and_doubts_a_wrong_match(dimension):
     basis = Basis(source, 60)
     warps = fit_warps(source, basis(source), partners, weights, spacing=0.05)
     assert warps.expected[0] == pytest.approx(truth, abs=0.02)
-    assert basis.carry(source[120:], warps.coefficients[0]) == pytest.approx(warps.expected[0, 120:])
+    assert basis.warp(source[120:], warps.coefficients[0]) == pytest.approx(warps.expected[0, 120:])
     assert warps.expected[1, 0] == pytest.approx(truth[0], abs=0.05)
     assert warps.evidence[0] > warps.evidence[1] + 50

@@ -9,24 +9,16 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from homolog.core.arrays import Floats, Ints
-from homolog.matching.points.warp import TYPICAL_BEND, kernel, log_density
-
-PATCH_POINTS = 18
-CHOICES = 10  # the next partner is one of this many neighbours of an earlier one
-WIDEST_BEAM = 4  # chains for each start. The beam narrows once the first points have fixed a frame
-NARROWING = 0.45
-NARROWEST_BEAM = 24
-NOISE = 0.04  # in spacings
-STRETCH_SPREAD = 0.7  # of the log of the ratio between an edge's lengths in the two sets
-MISSING_SCORE = -4.0
+from homolog.matching.points.config import CONFIG
+from homolog.matching.points.warp import kernel, log_density
 
 
 def patches_around(tree: KDTree, centres: Floats) -> tuple[Ints, Ints]:
     """(S, L) rows that spread from each centre by the shortest step, and the position of the row each stepped from."""
-    near = tree.query(centres, min(2 * PATCH_POINTS, tree.n))[1]
+    near = tree.query(centres, min(2 * CONFIG.patch_points, tree.n))[1]
     gaps = np.linalg.norm(tree.data[near][:, None] - tree.data[near][:, :, None], axis=-1)
     each = np.arange(len(near))
-    order, parents = np.zeros((2, len(near), min(PATCH_POINTS, tree.n)), int)
+    order, parents = np.zeros((2, len(near), min(CONFIG.patch_points, tree.n)), int)
     for step in range(1, order.shape[1]):
         gaps[each, :, order[:, step - 1]] = np.inf
         shortest = gaps[each[:, None], order[:, :step]].reshape(len(near), -1).argmin(1)
@@ -34,7 +26,7 @@ def patches_around(tree: KDTree, centres: Floats) -> tuple[Ints, Ints]:
     return np.take_along_axis(near, order, 1), parents
 
 
-def trace(
+def beam_search(
     patches: Floats, parents: Ints, starts: Ints, tree: KDTree, hints: Floats | None = None
 ) -> tuple[Ints, Floats]:
     """The best (S, L) partners of (S, L, D) patches, or -1, and their (S,) log odds against chance.
@@ -44,8 +36,10 @@ def trace(
     (count, length, dimension), target = patches.shape, tree.data
     each, patches = np.arange(count)[:, None], patches - patches[:, :1]
     steps = np.linalg.norm(patches - patches[each, parents], axis=-1)
-    noise = (NOISE * np.median(steps, axis=1)) ** 2 + 1e-13
-    kernels = np.array([TYPICAL_BEND**2 * kernel(patch, patch) + patch @ patch.T / dimension + 1 for patch in patches])
+    noise = (CONFIG.patch_noise * np.median(steps, axis=1)) ** 2 + 1e-13
+    kernels = np.array(
+        [CONFIG.typical_bend**2 * kernel(patch, patch) + patch @ patch.T / dimension + 1 for patch in patches]
+    )
     factor = np.linalg.cholesky(kernels + noise[:, None, None] * np.eye(length))
 
     chains, found = np.repeat(starts[..., None], length, -1), np.ones((*starts.shape, length), bool)
@@ -53,23 +47,30 @@ def trace(
     surprises[..., 0] = target[starts] / factor[:, None, :1, 0]
     scores = np.zeros(starts.shape) if hints is None else hints[each, 0, starts]
     for step in range(1, length):
-        beam = max(int(WIDEST_BEAM * starts.shape[1] * NARROWING ** max(step - dimension, 0)), NARROWEST_BEAM)
+        beam = max(
+            int(CONFIG.widest_beam * starts.shape[1] * CONFIG.beam_decay ** max(step - dimension, 0)),
+            CONFIG.narrowest_beam,
+        )
         known, inverse = np.unique(chains[each[:, 0], :, parents[:, step]], return_inverse=True)
-        gaps, choices = (part[:, 1:] for part in tree.query(target[known], min(CHOICES + 1, tree.n)))
+        gaps, choices = (part[:, 1:] for part in tree.query(target[known], min(CONFIG.beam_choices + 1, tree.n)))
         inverse, spread = inverse.reshape(scores.shape), factor[:, step, step, None, None]
         predicted = np.einsum("sbdl,sl->sbd", surprises[..., :step], factor[:, step, :step])
         errors = target[choices][inverse] - predicted[:, :, None]
         squared = np.einsum("sbkd,sbkd->sbk", errors, errors)
         gains = log_density(squared, spread**2, dimension) + dimension * np.log(2 * gaps[:, :3].mean(1))[inverse, None]
-        gains -= ((np.log(gaps + 1e-30)[inverse] - np.log(steps[:, step, None, None])) / STRETCH_SPREAD) ** 2 / 4
+        gains -= (
+            (np.log(gaps + 1e-30)[inverse] - np.log(steps[:, step, None, None])) / CONFIG.edge_stretch_spread
+        ) ** 2 / 4
         choices = choices[inverse]
         if hints is not None:
             gains += hints[each[..., None], step, choices]
         for earlier in range(step):
             gains[(choices == chains[..., earlier, None]) & found[..., earlier, None]] = -np.inf
         # A point with no partner stands at its prediction, and borrows the neighbours of the choice nearest to that.
-        missing = (squared == squared.min(-1, keepdims=True)) & (gains < MISSING_SCORE) & (step > dimension)
-        totals = (scores[..., None] + np.where(missing, MISSING_SCORE, gains)).reshape(count, -1)
+        missing = (
+            (squared == squared.min(-1, keepdims=True)) & (gains < CONFIG.missing_point_score) & (step > dimension)
+        )
+        totals = (scores[..., None] + np.where(missing, CONFIG.missing_point_score, gains)).reshape(count, -1)
         kept = np.argpartition(-totals, min(beam, totals.shape[1]) - 1)[:, :beam]
         chain, choice = np.divmod(kept, choices.shape[-1])
         scores, chains, found, surprises = (
