@@ -1,6 +1,5 @@
 """Correspondence between two meshes, point sets or images."""
 
-import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -17,12 +16,7 @@ if TYPE_CHECKING:
     from homolog.transfer.pins import load_pins as load_pins
     from homolog.transfer.values import carry as carry
 
-__version__ = "0.2.0"
-
-# torch's idle threads spin for milliseconds by default. When another program has a core, they hold up the very thread
-# that they wait for, and a match takes tens of times as long. OpenMP reads this once, as torch is imported.
-if "OMP_WAIT_POLICY" not in os.environ:
-    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
+__version__ = "0.3.0"
 
 # Names load on first use, so that `homolog --help` and the API pay only for what they need.
 _MODULE_OF = {

@@ -1,9 +1,9 @@
 """From two of the user's inputs to a result: read them, choose the matcher, and record what made the result."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import import_module
@@ -79,9 +79,13 @@ def _read(item: Any, name: str) -> Prepared:
     return item if isinstance(item, Prepared) else Prepared(to_input(item, name))
 
 
-def _one_blas_thread(kind: Kind) -> AbstractContextManager[Any]:
+@contextmanager
+def _one_blas_thread(kind: Kind) -> Iterator[None]:
     """NumPy's matrices are small here, and its idle threads would spin on the cores that torch and the kernels need."""
-    return _thread_pools(kind).limit(limits=1, user_api="blas")
+    from homolog.networks.threads import own_threads
+
+    with _thread_pools(kind).limit(limits=1, user_api="blas"), own_threads():
+        yield
 
 
 def prepare(item: Any, **options: Any) -> Prepared:

@@ -2,9 +2,10 @@
 
 Keypoints exchange messages through a few seed matches. Each seed carries a local affine map, which starts from
 SIFT's sizes and angles and is refitted in every unit; attention reads how well neighbours follow that map.
-Dimension letters are defined in graph.py. Lists of two hold the source's side, then the target's.
+Dimension letters are defined in graph.py. Pairs hold the source's side, then the target's, and run in parallel.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -15,6 +16,7 @@ from homolog.networks.mlp import mlp
 from homolog.networks.sgmnet import graph
 from homolog.networks.sgmnet.candidates import Candidates, find_candidates, sparse_sinkhorn
 from homolog.networks.sgmnet.graph import RELATIONS, Matches, View, take
+from homolog.networks.threads import Both, both
 
 WIDTH = 64
 MESSAGE_WIDTH = 32
@@ -121,36 +123,36 @@ class Unit(nn.Module):
         )
         self.inlier = InlierHead()
 
-    def forward(self, sides: list[Side], states: list[State]) -> tuple[list[State], Tensor]:
-        seeds, maps = [], []
-        for side, state in zip(sides, states, strict=True):
-            neighbours = side.matches.take(side.pooled)
-            relations = graph.relate(side.seeds.spread(), state.maps[:, :, None], neighbours)
-            pooled, edges = self.pool(take(state.features, side.members), state.features, side.pooled, relations)
-            weights = 10 * (self.fit_weight(edges)[..., 0].float() - 4).sigmoid()
-            seeds.append(pooled)
-            maps.append(graph.fit_maps(side.seeds, state.maps, neighbours, weights))
-        seeds = _exchange(self.fuse, seeds)
-
-        for number, side in enumerate(sides):
-            relations = graph.relate(side.seeds.spread(), maps[number][:, :, None], side.seeds.take(side.peers))
-            seeds[number], _ = self.filter(seeds[number], seeds[number], side.peers, relations)
-        seeds = _exchange(self.cross, seeds)
+    def forward(self, sides: Both[Side], states: list[State]) -> tuple[list[State], Tensor]:
+        pooled, maps = zip(*both(lambda own, _: self._pool(sides[own], states[own])), strict=True)
+        fused = _exchange(self.fuse, pooled)
+        seeds = _exchange(self.cross, both(lambda own, _: self._filter(sides[own], fused[own], maps[own])))
         logits = self.inlier(seeds[0] + seeds[1])
         trust = logits.sigmoid()
+        return list(both(lambda own, _: self._unpool(sides[own], states[own], seeds[own], maps[own], trust))), logits
 
-        updated = []
-        for side, state, own_seeds, own_maps in zip(sides, states, seeds, maps, strict=True):
-            guides = state.guides
-            if guides is None:
-                guides = graph.nearest(side.matches.here, side.seeds.here, UNPOOLED_SEEDS, trust)
-            relations = graph.relate(side.seeds.take(guides), take(own_maps, guides), side.matches.spread())
-            features, edges = self.unpool(state.features, own_seeds, guides, relations, take(trust, guides))
-            updated.append(State(features, own_maps, guides, edges))
-        return updated, logits
+    def _pool(self, side: Side, state: State) -> tuple[Tensor, Tensor]:
+        """The seeds' features, and their refitted maps."""
+        neighbours = side.matches.take(side.pooled)
+        relations = graph.relate(side.seeds.spread(), state.maps[:, :, None], neighbours)
+        seeds, edges = self.pool(take(state.features, side.members), state.features, side.pooled, relations)
+        weights = 10 * (self.fit_weight(edges)[..., 0].float() - 4).sigmoid()
+        return seeds, graph.fit_maps(side.seeds, state.maps, neighbours, weights)
+
+    def _filter(self, side: Side, seeds: Tensor, maps: Tensor) -> Tensor:
+        relations = graph.relate(side.seeds.spread(), maps[:, :, None], side.seeds.take(side.peers))
+        return self.filter(seeds, seeds, side.peers, relations)[0]
+
+    def _unpool(self, side: Side, state: State, seeds: Tensor, maps: Tensor, trust: Tensor) -> State:
+        guides = state.guides
+        if guides is None:
+            guides = graph.nearest(side.matches.here, side.seeds.here, UNPOOLED_SEEDS, trust)
+        relations = graph.relate(side.seeds.take(guides), take(maps, guides), side.matches.spread())
+        features, edges = self.unpool(state.features, seeds, guides, relations, take(trust, guides))
+        return State(features, maps, guides, edges)
 
 
-def _exchange(layer: nn.Module, seeds: list[Tensor]) -> list[Tensor]:
+def _exchange(layer: nn.Module, seeds: Sequence[Tensor]) -> list[Tensor]:
     """Tell each end of a seed about the other."""
     return [own + layer(torch.cat([own, other], -1)) for own, other in (seeds, seeds[::-1])]
 
@@ -221,10 +223,8 @@ class Stage(nn.Module):
         source, target = views
         members = graph.choose_seeds(source.frames[..., :2], beliefs[0][1])
         partners = take(beliefs[0][0], members)
-        sides = [
-            Side.build(source, target, beliefs[0][0], members, partners),
-            Side.build(target, source, beliefs[1][0], partners, members),
-        ]
+        ends = members, partners
+        sides = both(lambda own, other: Side.build(views[own], views[other], beliefs[own][0], ends[own], ends[other]))
         states = [
             State(own + self.belief(torch.stack([3 * score, (score + 0.01).log()], -1)), side.seeds.similarity())
             for own, (_, score), side in zip(features, beliefs, sides, strict=True)

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from homolog.core.arrays import Floats, Ints
 from homolog.core.kernels import kernel
+from homolog.networks.threads import both
 
 BLOCK_ROWS = 256
 RUN_COLUMNS = 32  # tested together for anything worth keeping
@@ -86,6 +87,17 @@ def best_both_ways(left: Tensor, right: Tensor, count: int) -> tuple[Ranking, Ra
             products = left @ right.mT
         reverse = products.mT.topk(2)
         return Ranking(*products.topk(count)), Ranking(reverse.values, reverse.indices[..., :1])
-    (highest, winner), (second, _) = _unranked(right, 1), _unranked(right, 1)
-    ranking = _scan(left, right, count, (highest[..., 0], second[..., 0], winner[..., 0]))
-    return ranking, Ranking(torch.cat([highest, second], -1), winner)
+
+    # Each half of the blocks ranks the columns on its own, and the two rankings are then merged.
+    halves = left.tensor_split([left.shape[1] // (2 * BLOCK_ROWS) * BLOCK_ROWS], 1)
+
+    @torch.no_grad()
+    def scan(half: int, _other: int) -> tuple[Tensor, ...]:
+        (highest, winner), (second, _) = _unranked(right, 1), _unranked(right, 1)
+        ranking = _scan(halves[half], right, count, (highest[..., 0], second[..., 0], winner[..., 0]))
+        return *ranking, highest, second, winner + half * halves[0].shape[1]
+
+    kept, partners, highest, second, winner = zip(*both(scan), strict=True)
+    reverse_products = torch.cat([*highest, *second], -1).topk(2).values
+    reverse_partners = torch.where(highest[1] > highest[0], winner[1], winner[0])
+    return Ranking(torch.cat(kept, 1), torch.cat(partners, 1)), Ranking(reverse_products, reverse_partners)
