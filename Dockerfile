@@ -1,9 +1,13 @@
+FROM node:26-bookworm-slim AS node
+
 FROM python:3.14-slim-bookworm AS build
-# Node.js, which builds the page, needs libatomic.
+# Node.js builds the page, and needs libatomic. The final image has neither.
 RUN apt-get update && apt-get install -y --no-install-recommends libatomic1
+COPY --from=node /usr/local /opt/node
+ENV PATH=/opt/node/bin:$PATH
 COPY . /source
 RUN python -m venv /opt/homolog \
-    && /opt/homolog/bin/pip install --no-cache-dir --constraint /source/constraints.txt /source
+    && /opt/homolog/bin/pip install --no-cache-dir --only-binary :all: --constraint /source/constraints.txt /source
 
 FROM python:3.14-slim-bookworm
 RUN apt-get update \

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Installs those of the named Debian packages that are missing.
 set -eu
+[ $# -gt 0 ] || exit 0
 
 if ! command -v apt-get >/dev/null; then
     echo "There is no apt here. If a library or program is missing, install this system's version of: $*"

@@ -4,6 +4,8 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from homolog_cli.platforms import refuse_windows
+
 
 def add_parser(subparsers: Any) -> None:
     parser = subparsers.add_parser(
@@ -20,6 +22,7 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    refuse_windows("serve")
     from homolog_api.serve.supervisor import serve
     from homolog_api.settings import Settings
 

@@ -3,6 +3,8 @@
 from argparse import Namespace
 from typing import Any
 
+from homolog_cli.platforms import refuse_windows
+
 
 def add_parser(subparsers: Any) -> None:
     parser = subparsers.add_parser(
@@ -18,6 +20,7 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    refuse_windows("worker")
     from homolog_worker.main import run_worker
     from homolog_worker.settings import WorkerSettings
 

@@ -35,6 +35,8 @@ def seconds(call: Callable[[], object]) -> float:
 
 def command_cost(*words: object) -> Cost:
     """Of `homolog` with these arguments."""
+    if sys.platform == "win32":
+        raise HomologError("Commands can be timed only on Linux and macOS, which report their peak memory.")
     command = [str(word) for word in (Path(sysconfig.get_path("scripts"), "homolog"), *words)]
     ended = subprocess.run([sys.executable, "-c", _LAUNCHER, *command], capture_output=True, text=True)
     if ended.returncode:

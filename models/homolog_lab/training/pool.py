@@ -24,7 +24,8 @@ WAITING_SAMPLES = 512
 
 def _produce(generate: Generate, seed: tuple[int, ...], outbox: multiprocessing.Queue[Sample]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.nice(5)  # the process that feeds the device comes first
+    if hasattr(os, "nice"):
+        os.nice(5)  # the process that feeds the device comes first
     rng = np.random.default_rng(seed)
     parent = multiprocessing.parent_process()
     with threadpool_limits(1):
