@@ -61,7 +61,8 @@ def run(arguments: argparse.Namespace) -> None:
         summary = score.summary()
         if summary["count"]:
             figures = "mean {mean:.3f}, median {median:.3f}, 99th percentile {p99:.3f}, of {count:,}"
-            print(f"{score.label}: {figures.format_map(summary)}", *map(printable, score.notes), sep="\n  ")
+            overlap = [] if score.overlap_iou is None else [f"Overlap IoU: {score.overlap_iou:.1%}."]
+            print(f"{score.label}: {figures.format_map(summary)}", *overlap, *map(printable, score.notes), sep="\n  ")
         else:
             print(f"{score.label}: nothing was matched")
         for path in arguments.out:

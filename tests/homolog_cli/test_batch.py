@@ -59,7 +59,7 @@ def test_a_batch_survives_a_failure_and_an_interruption_and_keeps_corrections(ca
     assert batch("scans") == 0
     assert "Matched 2 of 2 targets (1 done earlier)" in capsys.readouterr().out
     assert qualities()["c"] == "0.125"
-    assert Path("out/landmarks.tps").read_text().count("LM3=4") == 2
+    assert Path("out/landmarks.tps").read_text().count("LM3=4") == 3  # with the template
     assert sorted(path.name for path in Path("out/shapes").iterdir()) == ["a.obj", "c.obj"]
     for name, specimen in specimens.items():
         assert_landmarked(name, specimen)

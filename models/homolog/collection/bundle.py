@@ -14,7 +14,7 @@ from homolog.export.formats import export
 from homolog.io.files import File, suffix_of, unique_stem
 from homolog.io.landmarks import Landmarks, write_landmarks
 from homolog.io.tables import write_csv
-from homolog.transfer.landmarks import anchor_landmarks, carry_landmarks
+from homolog.transfer.landmarks import anchor_landmarks, carry_landmarks, write_specimens
 
 _TEXT_COLUMNS = ("specimen", "file", "status", "message")
 _COLUMNS = ("specimen", "file", "status", "quality", "lowest_landmark_confidence", "missing_landmarks", "message")
@@ -45,9 +45,9 @@ def _quality_table(rows: list[dict[str, Any]]) -> bytes:
 
 
 def bundle_files(landmarks: Landmarks | None, outcomes: Iterable[Outcome]) -> Iterator[File]:
-    """Only one result is held at a time. All coordinates are in each target's own frame and units."""
+    """Only one result is held at a time. All coordinates are in each target's own units."""
     taken: set[str] = set()
-    rows, records, specimens, anchors = [], {}, [], None
+    rows, records, specimens, anchors, template = [], {}, [], None, None
     for name, result, error in outcomes:
         stem = unique_stem(name, taken)
         row: dict[str, Any] = {"specimen": stem, "file": name, "status": "failed", "message": error}
@@ -64,9 +64,11 @@ def bundle_files(landmarks: Landmarks | None, outcomes: Iterable[Outcome]) -> It
         carried = replace(carry_landmarks(result, landmarks, anchors), name=stem)
         row["lowest_landmark_confidence"] = result.confidence[anchors.vertices[anchors.vertices >= 0]].min()
         row["missing_landmarks"] = np.isnan(carried.points).any(axis=1).sum()
-        specimens.append(write_landmarks(carried, "tps"))
+        template = result.source
+        if result.target.sha256 != template.sha256:
+            specimens.append(carried)
         yield File(f"landmarks/{stem}.{carried.format}", write_landmarks(carried, comments=provenance_lines(result)))
     if landmarks is not None:
-        yield File("landmarks.tps", b"".join(specimens))
+        yield File("landmarks.tps", write_specimens(template, landmarks, specimens) if template else b"")
     yield File("quality.csv", _quality_table(rows))
     yield File("provenance.json", json.dumps({"format_version": 1, "specimens": records}, indent=2).encode() + b"\n")

@@ -106,7 +106,7 @@ def _counts_rows(column: Floats) -> bool:
 
 def _is_numbered_map(saved: Saved, source: Shape) -> bool:
     """Row numbers say nothing of the index base, as R and spreadsheets count rows from 1 whatever they hold."""
-    is_named = bool(saved.header) and saved.header[0].startswith("source")
+    is_named = bool(saved.header) and saved.header[0].startswith(("source", "src"))
     return saved.numbers.shape == (len(source.points), 2) and _counts_rows(saved.numbers[:, 0]) and not is_named
 
 

@@ -6,15 +6,23 @@ from homolog.core.arrays import Floats, Ints
 from homolog.core.errors import OptionError
 from homolog.core.inputs import Mesh
 from homolog.core.results import ImageResult, MeshResult, Result
-from homolog.evaluation.scores import Score
+from homolog.evaluation.exports import export_score
+from homolog.evaluation.scores import ErrorMap
 from homolog.evaluation.truth import Pairs
 from homolog.geometry.two_views import Geometry
 from homolog.geometry.vectors import TINY, length
+from homolog.io.files import AnyPath, save_file, suffix_of
 
 MISS = 50.0  # percent of √area or of the diagonal: the error of an unmatched element, about that of a random guess
 STRETCH_NEIGHBOURS = 6  # for inputs without faces
 BACKWARDS_GAIN = 0.2
 MEASURES = ("round-trip", "stretch")
+
+
+class Score(ErrorMap):
+    def save(self, path: AnyPath) -> None:
+        """Write .csv, .ply, .json (the summary) or .png (the cumulative curve)."""
+        save_file(path, export_score(self, suffix_of(str(path)).lstrip(".")))
 
 
 def score(result: Result, truth: Pairs | Geometry) -> Score:
@@ -60,8 +68,13 @@ def diagonal(points: Floats) -> float:
     return float(length(np.nanmax(points, axis=0) - np.nanmin(points, axis=0))) + TINY
 
 
-def in_3d(points: Floats) -> Floats:
-    return np.pad(points, [(0, 0), (0, 3 - points.shape[1])])
+def _overlap_iou(result: Result, truth: Pairs) -> float | None:
+    """Among the source elements that ground truth names. None if it gives each of them a partner."""
+    named, partnered = np.unique(truth.source), np.unique(truth.with_partners().source)
+    if len(named) == len(partnered):
+        return None
+    matched = named[result.index[named] >= 0]
+    return len(np.intersect1d(matched, partnered)) / max(1, len(np.union1d(matched, partnered)))
 
 
 def _score_pairs(result: Result, truth: Pairs) -> Score:
@@ -93,6 +106,7 @@ def _score_pairs(result: Result, truth: Pairs) -> Score:
         elements=elements,
         errors=charge_misses(errors),
         true_index=expected,
+        overlap_iou=_overlap_iou(result, truth),
         notes=(*truth.notes, *(f"{what}: {count:,}." for what, count in counts.items() if count)),
     )
 

@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from homolog.core.errors import InputError, OptionError
-from homolog.core.inputs import Keypoints, Mesh, PointSet
+from homolog.core.inputs import Keypoints, Mesh
 from homolog.core.results import Result
 from homolog.evaluation import indices
 from homolog.evaluation.indices import Shape
 from homolog.evaluation.matrices import read_geometry
-from homolog.evaluation.measures import charge_misses, distance_errors, in_3d
+from homolog.evaluation.measures import charge_misses, distance_errors
+from homolog.evaluation.scores import in_3d
 from homolog.evaluation.truth import Pairs
 from homolog.geometry.two_views import Geometry
 from homolog.io.files import AnyPath, File, load_file, safe_stem, suffix_of
@@ -40,7 +41,10 @@ _FILE_COUNTS = {"auto": (1, 2), "same-order": (0,), "same-labels": (0,), "vts": 
 _FOR_IMAGES = ("homography", "fundamental")
 _ONE_FILE = {"auto": indices.read_indices, "index-map": indices.read_index_map, "pairs": indices.read_pairs}
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".json")
-OTHER_BASE_GAIN = 0.7  # the map only raises the doubt: to choose the reading by it would flatter the score
+# The map only raises a doubt about the index base: to choose the reading by it would flatter the score. And it does so
+# only if it fits the other reading, since a wrong map is as likely to be nearer to either.
+OTHER_BASE_GAIN = 0.7
+FITTING_GAP = 10.0  # percent of the target's diagonal
 
 
 def read_truth(result: Result, *files: Given, format: str = "auto", index_base: int | None = None) -> Pairs | Geometry:
@@ -72,11 +76,14 @@ def read_truth(result: Result, *files: Given, format: str = "auto", index_base: 
         pairs = _from_two(source, target, given, format, index_base)
     if not (pairs.target >= 0).any():
         raise InputError(f"The ground truth gives no element of {source.name} a partner, so there is nothing to score.")
-    if pairs.other_base and _gap(result, pairs.other_base) < OTHER_BASE_GAIN * _gap(result, pairs):
-        raise InputError(
+    if pairs.other_base and _gap(result, pairs.other_base) < min(FITTING_GAP, OTHER_BASE_GAIN * _gap(result, pairs)):
+        doubt = (
             f"{given[0].name} does not show whether its indices count from 0 or from 1, and the map agrees far better "
             "with the less usual reading. State the index base."
         )
+        if suffix_of(given[0].name) not in indices.COUNTED_FROM_ONE:  # those formats define their base
+            raise InputError(doubt)
+        pairs = replace(pairs, notes=(*pairs.notes, doubt))
     if indices.roughness(source, target, pairs) > indices.SCRAMBLED:
         doubt = "The ground truth sends neighbours far apart. Check that it is for these inputs, in this order."
         pairs = replace(pairs, notes=(*pairs.notes, doubt))
@@ -115,7 +122,7 @@ def _same_order(source: Shape, target: Shape) -> Pairs:
 def _same_labels(source: Shape, target: Shape) -> Pairs:
     rows = []
     for shape in (source, target):
-        labels = shape.labels if isinstance(shape, PointSet) else None
+        labels = shape.labels
         if not labels:
             raise InputError(f"{shape.name} has no labels. Add a column of them, or give a ground-truth file.")
         if repeated := [label for label, count in Counter(labels).items() if label and count > 1]:

@@ -1,7 +1,6 @@
 """The numbers in a ground-truth file, whichever program saved them."""
 
 import io
-import re
 import zipfile
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -14,6 +13,7 @@ from homolog.core.limits import MAX_FILE_BYTES, check_limit
 from homolog.io.files import File, read_json, read_text, suffix_of
 from homolog.io.npy import read_npy
 from homolog.io.tables import read_table
+from homolog.io.tables.columns import index_columns
 
 
 class Saved(NamedTuple):
@@ -47,12 +47,7 @@ def read_saved(file: File, wanted: tuple[str, ...]) -> Saved:
 def _table(file: File) -> Saved:
     """Columns of labels are left out, and so are all others if two are named for the source and the target."""
     table = read_table(file)
-    names = [name.lower() for name in table.header or ()]
-    named = [
-        [column for column, name in enumerate(names) if re.fullmatch(rf"{side}([ _.-]?(index|vertex|point|id))?", name)]
-        for side in ("source", "target")
-    ]
-    columns = [found[0] for found in named] if all(named) else table.numeric_columns() or [0]
+    names, columns = [name.lower() for name in table.header or ()], index_columns(table) or [0]
     return Saved(file.name, table.require_numbers(columns), tuple(names[c] for c in columns if names), table.lines)
 
 

@@ -2,16 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from os import PathLike
-from pathlib import Path
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 import numpy as np
 
 from homolog.core.arrays import Floats, Ints
 from homolog.core.inputs import Mesh
 from homolog.core.results import Result
-from homolog.io.files import save_file
 
 CURVE_STEPS = 100
 SCALE_PERCENTILE = 95  # a few gross errors must not wash out the colours of the rest
@@ -32,10 +29,11 @@ class ScoreSummary(TypedDict):
     thresholds: list[float]
     shares: list[float]
     notes: list[str]
+    overlap_iou: NotRequired[float | None]  # scores that were stored by 0.2.0 lack it
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Score:
+class ErrorMap:
     """K measurements on the source. Ground truth may name a source element twice, or not at all."""
 
     result: Result
@@ -45,6 +43,8 @@ class Score:
     elements: Ints  # (K,) the source element of each measurement
     errors: Floats  # (K,)
     true_index: Ints | None = None  # (K,) the target element that ground truth names
+    # Where ground truth gives some elements no partner: those matched and those with one, intersection over union
+    overlap_iou: float | None = None
     notes: tuple[str, ...] = ()
 
     @property
@@ -91,18 +91,17 @@ class Score:
             thresholds=thresholds.tolist(),
             shares=cumulative_shares(errors, thresholds).tolist(),
             notes=list(self.notes),
+            overlap_iou=self.overlap_iou,
         )
-
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write .csv, .ply, .json (the summary) or .png (the cumulative curve)."""
-        from homolog.evaluation.exports import export_score
-
-        save_file(Path(path), export_score(self, Path(path).suffix.lower().lstrip(".")))
 
 
 def cumulative_shares(errors: Floats, thresholds: Floats) -> Floats:
     """The share of the errors that are no larger than each threshold."""
     return np.searchsorted(np.sort(errors), thresholds, side="right") / max(1, len(errors))
+
+
+def in_3d(points: Floats) -> Floats:
+    return np.pad(points, [(0, 0), (0, 3 - points.shape[1])])
 
 
 def _mean_at(elements: Ints, values: Floats, count: int) -> Floats:

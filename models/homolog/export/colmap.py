@@ -10,7 +10,7 @@ from homolog.core.inputs import Keypoints
 from homolog.core.provenance import provenance_lines
 from homolog.core.results import ImageResult
 from homolog.io.files import File, suffix_of, unique_stem, write_zip
-from homolog.io.numbers import format_rows
+from homolog.io.tables import format_rows
 
 DESCRIPTOR_LENGTH = 512  # of a COLMAP descriptor, as a vector
 # For each EXIF orientation, the matrix that takes a step in the displayed image to that step in the stored pixels.

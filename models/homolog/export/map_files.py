@@ -10,8 +10,7 @@ import orjson
 from homolog.core.arrays import Array
 from homolog.core.provenance import provenance, provenance_lines
 from homolog.core.results import ImageResult, MeshResult, PointResult, Result
-from homolog.io.numbers import format_rows
-from homolog.io.tables import write_csv
+from homolog.io.tables import format_rows, write_csv
 
 MAT_TITLE = b"MATLAB 5.0 MAT-file, written by homolog".ljust(116)  # in place of SciPy's, which holds the time
 _INDICES = {"index": "p2p", "reverse_index": "p2p_reverse", "face": "face", "reverse_face": "reverse_face"}
@@ -32,7 +31,7 @@ def _arrays(result: Result) -> dict[str, Array]:
 def _labels(result: Result) -> dict[str, Sequence[str]]:
     """Of each source point, and of its partner."""
     labels: dict[str, Sequence[str]] = {}
-    if isinstance(result, PointResult):
+    if isinstance(result, PointResult | MeshResult):
         if result.source.labels:
             labels["source_label"] = result.source.labels
         if names := result.target.labels:
@@ -82,7 +81,8 @@ def write_mat(result: Result) -> bytes:
     }
     facts = {"quality": result.quality, "provenance": json.dumps(provenance(result, index_base=1))}
     stream = io.BytesIO()
-    savemat(stream, variables | facts, oned_as="column")
+    labels = {name: np.array(texts, object) for name, texts in _labels(result).items()}  # as cell arrays
+    savemat(stream, variables | labels | facts, oned_as="column")
     stream.seek(0)
     stream.write(MAT_TITLE)
     return stream.getvalue()

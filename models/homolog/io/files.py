@@ -2,6 +2,7 @@
 
 import gc
 import io
+import json
 import os
 import re
 import secrets
@@ -88,15 +89,17 @@ def write_zip(stream: IO[bytes], files: Iterable[File]) -> None:
 
 
 def read_text(file: File) -> str:
-    """Text in any encoding that editors and spreadsheets write, with plain line ends."""
-    from bs4.dammit import UnicodeDammit
-
-    if not file.data:
-        return ""
-    text = UnicodeDammit(file.data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
+    """UTF-8 or UTF-16, with plain line ends. Other bytes do no harm in a title or a comment: see `check_legible`."""
+    text = file.data.decode(json.detect_encoding(file.data), "replace")
     if "\0" in text:
         raise InputError(f"{file.name} is not a text file. Save it as UTF-8 text, or give it the right suffix.")
     return io.IncrementalNewlineDecoder(None, translate=True).decode(text.lstrip("\ufeff"), final=True)
+
+
+def check_legible(name: str, texts: Iterable[str]) -> None:
+    """For text that is passed on, such as labels. A file does not say which of the older code pages it is in."""
+    if garbled := next((text for text in texts if "\ufffd" in text), None):
+        raise InputError(f"{name} is not in UTF-8, so {garbled!r:.40} is unreadable. Save it as UTF-8 (CSV UTF-8).")
 
 
 def count_bytes(data: bytes, wanted: bytes) -> int:

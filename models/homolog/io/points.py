@@ -1,5 +1,6 @@
 """Point sets from tables, arrays and JSON."""
 
+import re
 from contextlib import suppress
 from itertools import chain
 from typing import Any
@@ -11,11 +12,12 @@ from homolog.core.arrays import Floats
 from homolog.core.errors import InputError
 from homolog.core.inputs import PointSet
 from homolog.core.limits import MAX_POINTS, check_limit
-from homolog.io.coordinates import table_coordinates
-from homolog.io.files import File
+from homolog.io.files import File, check_legible, cut_short, read_text, suffix_of
 from homolog.io.npy import read_npy
 from homolog.io.tables import read_table
+from homolog.io.tables.columns import table_coordinates
 
+_IBUG_HEADER = re.compile(r"\s*version:\s*\d+\s+n_points:\s*(\d{1,18})\s+\{", re.IGNORECASE)
 _LIST_KEYS = ("points", "coordinates", "coords", "vertices", "landmarks", "keypoints", "data")
 _POSITION_KEYS = ("position", "coordinates", "point", "xyz", "xy")
 _LABEL_KEYS = ("label", "name", "id")
@@ -42,9 +44,30 @@ def coordinate_array(name: str, values: Any) -> Floats:
         return np.array(array, np.float64, order="C")
 
 
+def _read_ibug(file: File) -> PointSet:
+    """The .pts of face data sets: a version, `n_points`, and the rows between braces."""
+    text = read_text(file)
+    if not (header := _IBUG_HEADER.match(text)):
+        raise InputError(f"{file.name} starts as an iBUG file, so its version must be followed by n_points and {{.")
+    rows, brace, _ = text[header.end() :].partition("}")
+    if not brace:
+        raise cut_short(file.name, f"{header[1]} points")
+    table = read_table(File(file.name, ("\n" * header[0].count("\n") + rows).encode()))
+    if len(table.rows) != int(header[1]):
+        raise InputError(f"{file.name} announces {header[1]} points but has {len(table.rows):,}. Check it.")
+    return PointSet(name=file.name, points=coordinate_array(file.name, table.require_numbers(range(table.width))))
+
+
 def read_point_table(file: File) -> PointSet:
-    points, labels, _, notes = table_coordinates(read_table(file))
-    check_limit(file.name, len(points), MAX_POINTS, "points")
+    if suffix_of(file.name) == ".pts" and b"version:" in file.data[:20].lower():
+        return _read_ibug(file)
+    table = read_table(file)
+    check_limit(file.name, len(table.rows), MAX_POINTS, "points")
+    points, labels, _, notes = table_coordinates(table)
+    if table.gaps and not labels:
+        notes += (f"Rows of empty cells were left out, and indices do not count them: {len(table.gaps):,}.",)
+    if missing := np.isnan(points).any(axis=1).sum():
+        notes += (f"Points without a position keep their rows, and have no partner: {missing:,}.",)
     return PointSet(name=file.name, points=points, labels=labels, notes=notes)
 
 
@@ -122,4 +145,5 @@ def json_points(name: str, tree: Any) -> PointSet:
     if labels is not None and len(labels) != len(rows):
         raise InputError(f"{name} has {len(labels):,} labels for {len(rows):,} points.")
     labels = labels and tuple("" if label is None else str(label).strip() for label in labels)
+    check_legible(name, labels or ())
     return PointSet(name=name, points=coordinate_array(name, points), labels=labels)

@@ -80,7 +80,9 @@ def as_mesh(item: Input) -> Mesh:
         return item
     if not isinstance(item, PointSet) or item.points.shape[1] != 3:
         raise InputError(f"{item.name} is not a 3D shape. Give a mesh or a 3D point cloud.")
-    return Mesh(name=item.name, sha256=item.sha256, notes=item.notes, points=item.points, faces=NO_FACES)
+    return Mesh(
+        name=item.name, sha256=item.sha256, notes=item.notes, points=item.points, faces=NO_FACES, labels=item.labels
+    )
 
 
 def read_mesh(file: File) -> Mesh:

@@ -53,7 +53,7 @@ def _mismatch(source: Input, target: Input, advice: str) -> InputError:
 def _as_point_set(item: Mesh | PointSet) -> PointSet:
     if isinstance(item, PointSet):
         return item
-    return PointSet(name=item.name, sha256=item.sha256, notes=item.notes, points=item.points)
+    return PointSet(name=item.name, sha256=item.sha256, notes=item.notes, points=item.points, labels=item.labels)
 
 
 def _flattened(item: Mesh | PointSet) -> Mesh | PointSet:

@@ -1,5 +1,6 @@
 """Carrying landmarks from the source to the target."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -8,8 +9,9 @@ from homolog.core.arrays import Floats
 from homolog.core.errors import InputError
 from homolog.core.inputs import Mesh
 from homolog.core.results import MeshResult, Result
-from homolog.io.files import AnyPath, safe_stem
-from homolog.io.landmarks import BETWEEN_LPS_AND_RAS, Landmarks, load_landmarks
+from homolog.io.files import AnyPath, safe_stem, unique_stem
+from homolog.io.landmarks import Landmarks, load_landmarks, write_landmarks
+from homolog.io.landmarks.configuration import BETWEEN_LPS_AND_RAS
 from homolog.transfer.anchors import Anchors, closest_places
 
 FARTHEST_SHARE_OF_DIAGONAL = 0.02  # how far from the surface a landmark may be
@@ -51,19 +53,44 @@ def _carried(result: MeshResult, anchors: Anchors) -> Floats:
     scale = np.linalg.norm(result.transform[:3, 0])
     is_whole = perimeters(result.matched_points) <= TORN_STRETCH * scale * perimeters(result.source_points)
     landed = np.where(is_whole[:, None], anchors.on(result.matched_points), result.matched_points[anchors.vertices])
-    landed[anchors.vertices < 0] = np.nan
+    landed[(anchors.vertices < 0) | (result.index[anchors.vertices] < 0)] = np.nan
     return closest_places(result.target, landed).on(result.target.points) if len(result.target.faces) else landed
 
 
 def carry_landmarks(result: Result, landmarks: Landmarks | AnyPath, anchors: Anchors | None = None) -> Landmarks:
-    """The source's landmarks on the target, in its own frame and units. A batch passes the anchors that it has."""
+    """The source's landmarks on the target, in its units. A batch passes the anchors that it has.
+
+    Landmarks that name their frame, LPS or RAS, come back in it; others are in the target's own. Labels, descriptions
+    and curves stay, and a landmark whose place has no partner is missing.
+    """
     if not isinstance(result, MeshResult):
         raise InputError(f"Landmarks can be carried only between meshes, and this result is of {result.kind}.")
     landmarks = landmarks if isinstance(landmarks, Landmarks) else load_landmarks(landmarks)
-    points = _carried(result, anchors or anchor_landmarks(result.source, landmarks))
-    return replace(
+    points, frame = _carried(result, anchors or anchor_landmarks(result.source, landmarks)), result.target.space
+    details = tuple(
+        {key: value for key, value in row.details.items() if key != "uncertainty"}  # its axes lie on the source
+        | ({"positionStatus": "missing"} if row.position and is_lost else {})
+        for row, is_lost in zip(landmarks.rows(), np.isnan(points).any(axis=1), strict=True)
+    )
+    carried = replace(
         landmarks,
         name=safe_stem(result.target.name),
         points=points,
-        space=result.target.space if landmarks.space or result.target.space != Mesh.space else None,
+        space=None if frame == Mesh.space else frame,
+        mesh_space=frame,
+        details=details,
+        specimen={},
     )
+    return carried.in_space(landmarks.space) if landmarks.space else carried
+
+
+def write_specimens(template: Mesh, on_template: Landmarks, carried: Iterable[Landmarks]) -> bytes:
+    """One TPS file of the template and then each specimen, all in the frame of the template's landmark file.
+
+    The template is listed once: if it is among the specimens too, leave that one out of `carried`.
+    """
+    carried = list(carried)
+    name = unique_stem(template.name, {specimen.name.casefold() for specimen in carried})
+    first = replace(on_template, name=name, mesh_space=template.space, specimen={})
+    frame = on_template.space or template.space
+    return b"".join(write_landmarks(specimen.in_space(frame), "tps") for specimen in [first, *carried])

@@ -9,6 +9,7 @@ from homolog.core.options import make_options
 from homolog.io.files import AnyPath, File, load_file, read_json, suffix_of
 from homolog.io.landmarks import Landmarks
 from homolog.io.tables import read_table
+from homolog.io.tables.columns import index_columns
 from homolog.transfer.landmarks import anchor_landmarks
 
 Pins = tuple[tuple[int, int], ...]
@@ -21,12 +22,7 @@ def read_pins(file: File) -> Pins:
         return make_options({"pins": tree.get("pins") if isinstance(tree, dict) else tree}).pins
     table = read_table(file)
     check_limit(file.name, len(table.rows), MAX_PINS, "pins")
-    names = [name.lower() for name in table.header or ()]
-    named = [
-        [column for column in table.numeric_columns() if names and side in names[column]]
-        for side in ("source", "target")
-    ]
-    columns = [found[0] for found in named] if all(named) else table.numeric_columns()
+    columns = index_columns(table)
     if len(columns) != 2:
         raise InputError(f"{file.name} must have two columns of numbers: a source and a target vertex, counted from 0.")
     pairs = table.require_numbers(columns)
@@ -46,20 +42,22 @@ def load_pins(path: AnyPath) -> Pins:
 def pins_from_landmarks(source: Mesh, on_source: Landmarks, target: Mesh, on_target: Landmarks) -> Pins:
     """The vertices nearest to each landmark that is placed on both shapes.
 
-    Landmarks pair by label if both files use the same labels, and otherwise in order.
+    Landmarks pair by label if both files use the same labels, and otherwise in order. Scalismo's pair by id, since
+    its files leave missing landmarks out.
     """
-    count = len(on_source.labels)
-    if count != len(on_target.labels):
+    count, row_of = len(on_source.labels), {label: row for row, label in enumerate(on_target.labels)}
+    are_unique = len(row_of) == len(on_target.labels) and len(set(on_source.labels)) == count
+    if are_unique and (row_of.keys() == set(on_source.labels) or on_source.format == on_target.format == "json"):
+        order = [row_of.get(label, -1) for label in on_source.labels]
+    elif count == len(on_target.labels):
+        order = list(range(count))
+    else:
         raise InputError(
             f"{on_source.name} has {count} landmarks and {on_target.name} has {len(on_target.labels)}. "
             "Give the same landmarks on both shapes, and mark those that are absent as missing."
         )
-    row_of = {label: row for row, label in enumerate(on_target.labels)}
-    by_label = len(row_of) == count and row_of.keys() == set(on_source.labels)
-    order = [row_of[label] for label in on_source.labels] if by_label else list(range(count))
-    pairs = np.column_stack(
-        [anchor_landmarks(source, on_source).vertices, anchor_landmarks(target, on_target).vertices[order]]
-    )
+    sources, targets = anchor_landmarks(source, on_source).vertices, anchor_landmarks(target, on_target).vertices
+    pairs = np.column_stack([sources, np.append(targets, -1)[order]])
     pins = tuple((first, second) for first, second in pairs.tolist() if min(first, second) >= 0)
     if not pins:
         raise InputError(f"No landmark is placed in both {on_source.name} and {on_target.name}.")

@@ -1,6 +1,7 @@
 """Carrying colours, labels and scalar fields through a map, in either direction."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -11,11 +12,10 @@ from homolog.core.errors import InputError, OptionError
 from homolog.core.options import ELEMENTS
 from homolog.core.provenance import provenance_lines
 from homolog.core.results import MeshResult, Result
-from homolog.io import cells
-from homolog.io.files import File, read_text, safe_stem, suffix_of
-from homolog.io.layout import SAMPLE_LINES
+from homolog.io.files import File, safe_stem, suffix_of
 from homolog.io.npy import read_npy, write_npy
-from homolog.io.tables import read_table, write_csv
+from homolog.io.tables import read_text_table, write_csv
+from homolog.transfer.fields import measurements, vertex_numbering
 
 Side = Literal["source", "target"]
 Method = Literal["auto", "nearest", "interpolate"]
@@ -39,11 +39,11 @@ def _partners(result: Result, onto: Side) -> Ints:
     return partners
 
 
-def _check_length(name: str, length: int, result: Result, onto: Side) -> None:
+def _check_length(name: str, length: int, result: Result, onto: Side, advice: str = "Give one row for each.") -> None:
     giver, other = _giver(result, onto), "source" if onto == "target" else "target"
     if length != len(giver.points):
-        fits_other_way = length == len(getattr(result, onto).points)
-        advice = f"They fit the {onto}, so carry them onto the {other}." if fits_other_way else "Give one row for each."
+        if length == len(getattr(result, onto).points):
+            advice = f"They fit the {onto}, so carry them onto the {other}."
         elements = f"{len(giver.points):,} {ELEMENTS[result.kind]}"
         raise InputError(f"{name} has {length:,} rows, but {giver.name} has {elements}. {advice}")
 
@@ -85,42 +85,34 @@ def carry(result: Result, values: Any, onto: Side = "target", method: Method = "
     return carried
 
 
-def _field_columns(file: File, count: int) -> dict[str, Array]:
-    """Columns of text, or of numbers. The number of vertices tells whether a first line of text is a header."""
-    text = read_text(file)
-    if not any(sign in text for sign in ',;\t"#'):  # one label on each line, perhaps with spaces and numbers in it
-        lines = list(filter(None, map(str.strip, text.split("\n"))))
-        sample = lines[-count:][:: 1 + count // SAMPLE_LINES]
-        worded = sum(not all(cells.is_number(w) or cells.is_missing(w) for w in line.split()) for line in sample)
-        if len(lines) - count in (0, 1) and 2 * worded > len(sample):
-            return {lines[0] if len(lines) > count else "label": np.array(lines[-count:], object)}
-    table = read_table(file, row_count=count)
-    width, numeric = table.numbers.shape[1], table.numeric_columns()
-    columns = {}
-    for place, name in enumerate(table.header or [""] * width):
-        name = name or ("value" if width == 1 else f"value_{place + 1}")
-        name = f"{name}_{place + 1}" if name in columns else name
-        if place in numeric:
-            columns[name] = table.require_numbers([place], allow_missing=True)[:, 0]
-        elif name != "provenance":
-            columns[name] = np.array(table.column(place), object)
-    return columns
+def _carry_table(result: Result, file: File, onto: Side, method: Method) -> bytes:
+    table, count = read_text_table(file), len(_giver(result, onto).points)
+    if len(table.rows) > count and not "".join(table.rows[count:]).strip(' \t,;"'):  # a spreadsheet's unused rows
+        table = replace(table, rows=table.rows[:count], lines=table.lines[:count])
+    start = f"under the header {', '.join(table.header)!r:.40}" if table.header else f"from line {table.lines[0]}"
+    advice = f"They were counted {start}. Give a header line and one row for each."
+    _check_length(file.name, len(table.rows), result, onto, advice)
+    numbering, columns = vertex_numbering(table), table.named_columns()
+    numbers = measurements(table, [column for column in columns.values() if column != numbering.column], method)
+    carried: dict[str, Array | Sequence[str]] = {}
+    for name, column in columns.items():
+        if column == numbering.column:
+            carried[numbering.name] = np.arange(len(getattr(result, onto).points)) + numbering.base
+        else:
+            values = numbers[column] if column in numbers else np.array(table.column(column), object)
+            carried[name] = carry(result, values[numbering.rows], onto, method if column in numbers else "nearest")
+    lines = provenance_lines(result, "source to target" if onto == "target" else "target to source")
+    return write_csv(carried, [line.replace("index base: 0", f"index base: {numbering.base}") for line in lines])
 
 
 def carry_file(result: Result, file: File, onto: Side = "target", method: Method = "auto") -> File:
-    """A .npy array gives a .npy array, and a table gives a CSV. In a table, whole numbers count as labels."""
-    giver, receiver = _giver(result, onto), getattr(result, onto)
-    stem = f"{safe_stem(file.name)}-on-{safe_stem(receiver.name)}"
-    if suffix_of(file.name) == ".npy":
-        values = np.atleast_1d(read_npy(file))
-        _check_length(file.name, len(values), result, onto)
-        if values.dtype.kind not in "biufcSU":
-            raise InputError(f"{file.name} must hold numbers or text.")
-        return File(f"{stem}.npy", write_npy(carry(result, values, onto, method)))
-    carried: dict[str, Array | Sequence[str]] = {}
-    for name, values in _field_columns(file, len(giver.points)).items():
-        _check_length(file.name, len(values), result, onto)
-        is_label = values.dtype == object or (method == "auto" and not np.nan_to_num(values % 1).any())
-        carried[name] = carry(result, values, onto, "nearest" if is_label else method)
-    direction = "source to target" if onto == "target" else "target to source"
-    return File(f"{stem}.csv", write_csv(carried, provenance_lines(result, direction)))
+    """A .npy array gives a .npy array, and a table gives a CSV in which labels are as they were typed."""
+    _giver(result, onto)
+    stem = f"{safe_stem(file.name)}-on-{safe_stem(getattr(result, onto).name)}"
+    if suffix_of(file.name) != ".npy":
+        return File(f"{stem}.csv", _carry_table(result, file, onto, method))
+    values = np.atleast_1d(read_npy(file))
+    _check_length(file.name, len(values), result, onto)
+    if values.dtype.kind not in "biufcSU":
+        raise InputError(f"{file.name} must hold numbers or text.")
+    return File(f"{stem}.npy", write_npy(carry(result, values, onto, method)))

@@ -84,8 +84,8 @@ def test_no_cell_is_a_formula_whatever_a_spreadsheet_splits_on(separator):
 def test_a_row_with_a_remark_is_not_taken_for_the_header():
     table = read_table(File("a.csv", b"index,x,provenance\n0,,made here\n1,2.5,\n2,3.5,\n"))
     assert table.header == ("index", "x", "provenance")
-    assert table.numbers[:, 0].tolist() == [0, 1, 2]
+    assert table.numbers([0])[:, 0].tolist() == [0, 1, 2]
 
 
 def test_pandas_header_of_a_series_is_not_a_row():
-    assert read_table(File("a.csv", b",0\n0,329\n1,41\n")).numbers.tolist() == [[0, 329], [1, 41]]
+    assert read_table(File("a.csv", b",0\n0,329\n1,41\n")).numbers([0, 1]).tolist() == [[0, 329], [1, 41]]

@@ -96,7 +96,7 @@ def test_a_landmark_file_is_also_a_point_set(suffix):
         ("a.tps", "LM=6\n" + rows("{} {} {}"), "line 2: expected 2 numbers"),
         ("a.tps", "LM=1\n1 2\nID=a\nLM=1\n3 4\n", "line 4: a second specimen"),
         ("a.fcsv", FCSV.format("IJK") + FCSV_ROWS, "coordinate system 'IJK'"),
-        ("a.fcsv", FCSV.format("LPS") + FCSV_ROWS.replace("1.25", "x"), "line 5: 'x' is not a number"),
+        ("a.fcsv", FCSV.format("LPS") + FCSV_ROWS.replace("1.25", "x"), "line 5: expected 3 numbers.*'x'"),
         ("a.pp", '<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>', "entities"),
         ("a.pp", '<a><point x="1" y="2"/></a>', "landmark 1: expected 3 numbers"),
         ("a.mrk.json", '{"markups": [{"controlPoints": []}]}', "no landmarks"),

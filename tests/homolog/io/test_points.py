@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from homolog.core.errors import InputError
-from homolog.io import blocks
 from tests.homolog.io.samples import LABELS, POINTS, npy, read, rows
 
 PLAIN, LABELLED = rows("{},{},{}"), "label,x,y,z\n" + rows("{label},{},{},{}")
@@ -29,9 +28,8 @@ def test_a_table_reads_the_same_however_it_is_saved(seed):
     lines = choose([[], [title], ["# exported today"]]) + choose([[], [separator.join(names)]])
     lines += [separator.join(row) + choose(["", "", "\n", "\n" + separator * 2]) for row in table]
     text = "\n".join(lines).replace("\n", choose(["\n", "\r\n", "\r"])) + choose(["", "\n", "\n\n"])
-    found = read(
-        "a" + choose([".csv", ".tsv", ".txt"]), text.encode(choose(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
-    )
+    encoding = choose(["utf-8", "utf-8-sig", "utf-16", "utf-16-be" if labels else "cp1252"])
+    found = read("a" + choose([".csv", ".tsv", ".txt"]), text.encode(encoding))
     assert found.points.tolist() == points.tolist()
     assert found.labels == labels
 
@@ -42,6 +40,7 @@ def test_a_table_reads_the_same_however_it_is_saved(seed):
         ("z,y,x\n" + rows("{2},{1},{0}"), None),
         ("Position X (mm);Position Y (mm);Position Z (mm)\n" + rows("{};{};{}"), None),
         ("x,y,z\nmm,mm,mm\n" + PLAIN, None),
+        (("Schädel\nx (µm),y (µm),z (µm)\n" + PLAIN).encode("cp1252"), None),
         ("# x y z\n" + PLAIN, None),
         ("6\n" + rows("{} {} {}"), None),
         ("sep=;\n" + rows("{};{};{}").replace(".", ","), None),
@@ -73,8 +72,7 @@ def test_particular_ways_of_saving_a_table(text, labels):
 
 @pytest.mark.parametrize("pattern", ["{};{};{}", '"p";{};{};{};;', "  {}   {}\t{} ", '"{}" "{}" "{}"'])
 @pytest.mark.parametrize("mark", ".,")
-def test_a_long_table_may_have_odd_rows_anywhere(monkeypatch, pattern, mark):
-    monkeypatch.setattr(blocks, "BLOCK_ROWS", 100)
+def test_a_long_table_may_have_odd_rows_anywhere(pattern, mark):
     points = np.random.default_rng(0).normal(size=(450, 3)) * [1, 1e-9, 1e6]
     lines = [pattern.format(*point).replace(".", mark) for point in points.tolist()]
     lines[120] += " # checked"
@@ -86,8 +84,7 @@ def test_a_long_table_may_have_odd_rows_anywhere(monkeypatch, pattern, mark):
         read("a.csv", "\n".join(lines))
 
 
-def test_a_late_cell_can_show_that_points_group_thousands(monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_ROWS", 100)
+def test_a_late_cell_can_show_that_points_group_thousands():
     assert read("a.csv", "1.234;5\n" * 300 + "0,5;6").points.tolist() == [[1234, 5]] * 300 + [[0.5, 6]]
 
 
@@ -146,6 +143,7 @@ def test_npy(array):
         ("a.csv", rows("{},{},{},0.5"), "4 columns of numbers"),
         ("a.csv", "x,y,z\n", "two or three columns"),
         ("a.csv", ",,\n,,\n", "has no rows"),
+        ("a.csv", LABELLED.encode("cp1252"), "not in UTF-8, so 'bregma .' is unreadable"),
         ("a.csv", npy(), "not a text file"),
         ("a.pts", "7\n" + PLAIN, "announces 7 points"),
         ("a.json", "[[1, 2], [3, 4]", "not valid JSON"),

@@ -83,7 +83,7 @@ def test_a_bundle_holds_each_specimen_and_lists_the_worst_first():
     ]
     np.testing.assert_allclose(read_landmarks(File("a.fcsv", files["landmarks/=good.fcsv"])).points, EXPECTED)
     specimens = files["landmarks.tps"].split(b"LM3=")[1:]
-    assert [specimen.splitlines()[5] for specimen in specimens] == [b"ID=_good", b"ID=_GOOD_2"]
+    assert [specimen.splitlines()[5] for specimen in specimens] == [b"ID=source", b"ID=_good", b"ID=_GOOD_2"]
     np.testing.assert_allclose(read_landmarks(File("a.tps", b"LM3=" + specimens[1])).points, EXPECTED)
     rows = list(csv.DictReader(io.StringIO(files["quality.csv"].decode())))
     assert [(row["specimen"], row["quality"], row["missing_landmarks"], row["message"]) for row in rows] == [

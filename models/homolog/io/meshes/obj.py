@@ -13,8 +13,8 @@ from homolog.core.inputs import Mesh
 from homolog.io.files import File
 from homolog.io.lines import Lines
 from homolog.io.meshes.polygons import check_mesh_size, fan_triangles, make_mesh
-from homolog.io.numbers import format_rows
 from homolog.io.spans import ranges
+from homolog.io.tables import format_rows
 
 SLASH = ord("/")
 _CONTINUED = re.compile(rb"^[ \t]*(?:v|vn|f)[ \t](?:[^\n#\\]*\\\r?\n)+", re.MULTILINE)

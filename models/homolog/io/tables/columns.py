@@ -1,4 +1,4 @@
-"""Which columns of a table are coordinates, and which are labels."""
+"""Which columns of a table are coordinates, labels, or the indices of a source and a target."""
 
 import re
 from typing import NamedTuple
@@ -8,9 +8,9 @@ import numpy as np
 from homolog.core.arrays import Floats
 from homolog.core.errors import InputError
 from homolog.core.inputs import Space
-from homolog.io import cells
 from homolog.io.files import suffix_of
-from homolog.io.tables import Table
+from homolog.io.tables.cells import split_line
+from homolog.io.tables.table import Table
 
 _AXIS_NAMES: dict[tuple[str, ...], Space | None] = {
     ("x", "y", "z"): None,
@@ -20,6 +20,10 @@ _AXIS_NAMES: dict[tuple[str, ...], Space | None] = {
 }
 _LABEL_NAMES = ("label", "name", "landmark", "lm", "id", "point", "index", "no", "nr", "n", "#", "")
 _FILLER_WORDS = re.compile(r"[\[(].*[\])]|(?<![a-z])(pos(ition)?|coord(inate)?s?|point|[cmµun]?m|px)(?![a-z])|[\W_]")
+DESCRIPTION_NAMES = ("description", "desc", "comment", "comments", "note", "notes")
+_HEIGHT_NAMES = ("height", "elevation", "elev", "altitude", "alt", "depth")
+_SIDE_WORDS = ({"source", "src", "from"}, {"target", "tgt", "trg", "dst", "dest", "destination", "to"})
+_INDEX_WORDS = {"index", "idx", "indices", "vertex", "vertices", "point", "id"}
 _SCAN_SUFFIXES = (".xyz", ".pts", ".asc")  # by convention these start with x, y and z
 _ADVICE = "Add a header line that names the columns, such as label,x,y,z."
 
@@ -31,9 +35,13 @@ class Coordinates(NamedTuple):
     notes: tuple[str, ...]
 
 
+def _lower_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+
+
 def _bare(name: str) -> str:
     """`Position X (mm)` and `x_coord` are `x`."""
-    name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+    name = _lower_case(name)
     return _FILLER_WORDS.sub("", name) or name
 
 
@@ -48,13 +56,16 @@ def _named_axes(table: Table) -> tuple[list[int], Space | None] | None:
 
 
 def _is_written_whole(table: Table, column: int) -> bool:
-    return all(cell.lstrip("+-").isdigit() for cell in table.sample(column))
+    return all(cell.lstrip("+-").isdigit() for cell in table.sample[column])
 
 
 def _is_counter(table: Table, numeric: list[int]) -> bool:
     """Whether the first numeric column numbers the rows, where the next two or more are coordinates."""
-    first, others = table.numbers[:, numeric[0]], table.numbers[:, numeric[1:]]
-    if not _is_written_whole(table, numeric[0]) or len(np.unique(first)) < len(first) or first.min() < 0:
+    if not _is_written_whole(table, numeric[0]):
+        return False
+    numbers = table.numbers(numeric)
+    first, others = numbers[:, 0], numbers[:, 1:]
+    if len(np.unique(first)) < len(first) or first.min() < 0:
         return False
     if np.ptp(first) == len(first) - 1:
         with np.errstate(all="ignore"):
@@ -74,7 +85,7 @@ def _is_counter(table: Table, numeric: list[int]) -> bool:
 def _unnamed_axes(table: Table) -> tuple[list[int], tuple[str, ...]]:
     numeric, notes = table.numeric_columns(), list[str]()
     for line in table.preamble:
-        names = [_bare(name) for name in cells.split_line(line, table.separator)]
+        names = [_bare(name) for name in split_line(line, table.separator)]
         if {"x", "y"} <= set(names) and len(names) < len(numeric) and table.separator == ",":
             raise InputError(
                 f"{table.name} has {len(names)} names in its header but {len(numeric)} numbers in a row. "
@@ -88,8 +99,7 @@ def _unnamed_axes(table: Table) -> tuple[list[int], tuple[str, ...]]:
         numeric = numeric[1:]
     if len(numeric) < 2:
         raise InputError(
-            f"{table.name} needs two or three columns of numbers, "
-            f"but line {table.lines[0]} is {table.rows.string(0)[:60]!r}."
+            f"{table.name} needs two or three columns of numbers, but line {table.lines[0]} is {table.rows[0][:60]!r}."
         )
     if len(numeric) > 3:
         all_whole = table.separator == "," and all(_is_written_whole(table, column) for column in numeric)
@@ -100,27 +110,64 @@ def _unnamed_axes(table: Table) -> tuple[list[int], tuple[str, ...]]:
 
 
 def _label_column(table: Table, axes: list[int]) -> int | None:
-    others = [column for column in range(table.numbers.shape[1]) if column not in axes]
+    others = [column for column in range(table.width) if column not in axes]
     names = {_bare(table.header[column]): column for column in reversed(others)} if table.header else {}
-    others = [column for column in others if not table.header or table.header[column] != "provenance"]
+    others = [column for column in others if column not in map(table.find, ("provenance", *DESCRIPTION_NAMES))]
     numeric = table.numeric_columns()
     candidates = [names[name] for name in _LABEL_NAMES[:4] if name in names]
-    texts = [column for column in others if column not in numeric and table.cells(0)[column]]
-    candidates += [column for column in texts if len(set(table.sample(column))) > 1]
+    texts = [column for column in others if column not in numeric and table.sample[column][0]]
+    candidates += [column for column in texts if len(set(table.sample[column])) > 1]
     candidates += [names[name] for name in _LABEL_NAMES if name in names]
     candidates += [column for column in others if column < min(axes)]
     return candidates[0] if candidates else None
 
 
-def table_coordinates(table: Table, allow_missing: bool = False) -> Coordinates:
+def _third_axis(table: Table, axes: list[int]) -> tuple[list[int], tuple[str, ...]]:
+    """Beside x and y, a column named as a height is z, unless it is that of a box. Other numbers get a note."""
+    if len(axes) == 3:
+        return axes if table.sample[axes[2]][0] or any(table.column(axes[2])) else axes[:2], ()
+    names = {column: (table.header or ())[column] for column in table.numeric_columns() if column not in axes}
+    names = {column: name for column, name in names.items() if _bare(name) not in (*_LABEL_NAMES, "unnamed0")}
+    heights = [column for column, name in names.items() if _bare(name) in _HEIGHT_NAMES]
+    if len(heights) == 1 and table.find("width") is None:
+        return [*axes, *heights], (f"The column {names[heights[0]]!r:.40} was read as z.",)
+    listed = ", ".join(map(repr, names.values()))
+    return axes, (f"The points were read as 2D, without {listed:.80}. Name a column z to make them 3D.",) * bool(names)
+
+
+def table_coordinates(table: Table) -> Coordinates:
+    """A row whose coordinates are all missing, or that 3D Slicer marks as not `defined`, is NaN."""
     if named := _named_axes(table):
-        (axes, space), notes = named, tuple[str, ...]()
-        if len(axes) == 3 and not table.cells(0)[axes[2]] and not any(table.column(axes[2])):
-            axes = axes[:2]
+        (axes, notes), space = _third_axis(table, named[0]), named[1]
     else:
         (axes, notes), space = _unnamed_axes(table), None
-    points, label = table.require_numbers(axes, allow_missing), _label_column(table, axes)
+    points, label = table.require_numbers(axes, allow_missing=True), _label_column(table, axes)
+    if (defined := table_flags(table, "defined")) is not None:
+        points[~np.array(defined)] = np.nan
     for line in table.preamble[-1:]:
         if line.strip().isdecimal() and int(line.strip()[:18]) != len(points):
             raise InputError(f"{table.name} announces {line.strip()[:18]} points but has {len(points):,}. Check it.")
     return Coordinates(points, None if label is None else table.column(label), space, notes)
+
+
+def table_flags(table: Table, name: str) -> list[bool] | None:
+    """The column of that name as yes or no, if there is one."""
+    if (column := table.find(name)) is None:
+        return None
+    return [not re.fullmatch(r"0([.,]0*)?(e.0+)?|false|no", cell.lower()) for cell in table.column(column)]
+
+
+def index_columns(table: Table) -> list[int]:
+    """Those named for the source and the target, in that order; otherwise all that hold numbers."""
+    numeric = table.numeric_columns()
+    words = {c: set(re.findall("[a-z]+", _lower_case(table.header[c]))) for c in numeric if table.header}
+    source, target = (
+        min((c for c in words if words[c] & side), key=lambda c: len(words[c] - _INDEX_WORDS), default=None)
+        for side in _SIDE_WORDS
+    )
+    if source is not None and target is not None and source != target:
+        return [source, target]
+    if len(numeric) == 3 and words and words[numeric[0]] <= {"unnamed"}:  # the row numbers of pandas and R
+        numeric = numeric[1:]
+    is_reversed = len(numeric) == 2 and source != target and (source == numeric[1] or target == numeric[0])
+    return numeric[::-1] if is_reversed else numeric

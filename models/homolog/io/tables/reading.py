@@ -1,0 +1,161 @@
+"""A file to a table: of numbers, whose rows show where it starts, or of text, whose first row is its header."""
+
+import re
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from homolog.core.arrays import Ints
+from homolog.core.errors import InputError
+from homolog.core.limits import MAX_COLUMNS, MAX_POINTS, check_limit
+from homolog.io.files import File, read_text
+from homolog.io.tables.cells import BLANKS, WHOLE_LINE, find_separator, split_line
+from homolog.io.tables.layout import COMMENT_SIGNS, Layout
+from homolog.io.tables.numbers import is_missing, is_number
+from homolog.io.tables.table import SAMPLE_ROWS, Table
+
+LONGEST_LINE_CHARACTERS = 2**16
+MOST_TITLE_LINES = 10
+_FILLERS = ' \t,;"\u00a0'  # all that a spreadsheet writes for an empty row
+_SEPARATOR_HINT = re.compile(r'\A"?sep=.*', re.IGNORECASE)  # a line that only Excel understands
+_QUOTED_CELL = re.compile(r'(?<![^,;\t\n])"(?:[^"]|"")*+"(?![^,;\t\n])')
+_REMARK = re.compile(r'(\d"?[\s,;]{1,20}"?[-+\d.eE]{1,40}[",;]{0,9}) +# [^"]*$')  # after two numbers
+_BRACKETED_ROW = re.compile(r"^ *[\[(]+([^\[\]()]*,[^\[\]()]*)[\])]+,?$")
+_SUMMARY = re.compile(r"\W*(totals?|sum|mean|average)[\s:\"]*[,;\s]", re.IGNORECASE)
+
+
+def _records(file: File) -> tuple[list[str], Ints]:
+    """The lines, and their numbers in the file. A line break in a quoted cell becomes a space."""
+    check_limit(file.name, file.data.count(b"\n") or file.data.count(b"\r"), MAX_POINTS + SAMPLE_ROWS, "lines")
+    text = _SEPARATOR_HINT.sub("#", read_text(file)).rstrip("\n\x1a ")
+    if '"' in text:
+        text = _QUOTED_CELL.sub(lambda cell: cell[0].replace("\n", "\r"), text)
+    lines = text.split("\n")
+    check_limit(file.name, max(map(len, lines)), LONGEST_LINE_CHARACTERS, "characters in one line")
+    if "\r" not in text:
+        return lines, np.arange(1, len(lines) + 1)
+    numbers = np.cumsum([1, *(line.count("\r") + 1 for line in lines[:-1])])
+    return [line.replace("\r", " ") for line in lines], numbers
+
+
+def _head(name: str, lines: list[str]) -> dict[int, str]:
+    """The first lines that hold anything, by their place."""
+    head = dict(islice(((row, line) for row, line in enumerate(lines) if line.strip(_FILLERS)), SAMPLE_ROWS))
+    if not head:
+        raise InputError(f"{name} has no rows. Check that it is the right file.")
+    return head
+
+
+def _without_summary(table: Table) -> Table:
+    """A last row that is named as a total or a mean, and is one."""
+    if len(table.rows) < 3 or not _SUMMARY.match(table.rows[-1]) or not table.numeric_columns():
+        return table
+    numbers = table.numbers(table.numeric_columns())
+    with np.errstate(all="ignore"):
+        sums = np.nansum(numbers[:-1], axis=0)
+        is_summary = np.isclose([sums, sums / (len(numbers) - 1)], numbers[-1], rtol=0.01).any()
+    return replace(table, rows=table.rows[:-1], lines=table.lines[:-1]) if is_summary else table
+
+
+def read_table(file: File) -> Table:
+    """A table of numbers, perhaps with labels beside them. Empty rows are left out."""
+    lines, numbers = _records(file)
+    if any(sign in file.data for sign in b"#[("):
+        lines = [_BRACKETED_ROW.sub(r"\1", _REMARK.sub(r"\1", line) if " # " in line else line) for line in lines]
+    places, head = map(list, zip(*_head(file.name, lines).items(), strict=True))
+    layout = Layout.of(head)
+    check_limit(file.name, layout.width, MAX_COLUMNS, "columns")
+    header, first = layout.start(head)
+    is_counted = layout.width > 1 and split_line(head[0], layout.separator) == list(map(str, range(layout.width)))
+    if is_counted and len(head) > 3 and all("." in line for line in head[1:]):
+        raise InputError(f"{file.name} starts with {head[0]!r}, which may be a row or a header. Name the columns.")
+    start = places[first - 1] + 1 if header else places[first] if first else 0
+    kept, gaps = list[int](), []
+    for row, line in enumerate(islice(lines, start, None), start):
+        if not (bare := line.lstrip(_FILLERS)):
+            gaps += [len(kept)] if layout.separator != BLANKS and layout.separator in line else []
+        elif not (bare.startswith(COMMENT_SIGNS) and layout.is_comment(line)):
+            kept.append(row)
+    table = Table(
+        name=file.name,
+        header=header,
+        width=len(header) if header else layout.width,
+        rows=[lines[row] for row in kept],
+        lines=numbers[kept],
+        separator=layout.separator,
+        preamble=tuple(head[:first]),
+        gaps=tuple(gap for gap in gaps if gap < len(kept)),
+    )
+    return _without_summary(table)
+
+
+def _text_separator(head: list[str]) -> str:
+    """Blanks part only numbers or quoted cells, and commas nothing under a single name: both occur in labels."""
+    head = [line for line in head if not re.match(r"(#|//|%)(\s|$)|```", line)] or head
+    separator = find_separator(head)
+    if separator == BLANKS:
+        words = re.sub('"[^"]*"', "0", " ".join(head[1:] or head)).split()
+        are_values = sum(is_number(word) or is_missing(word) for word in words) > 0.9 * len(words)
+        return BLANKS if are_values and len(words) > len(head) else WHOLE_LINE
+    is_one_name = separator == "," and "," not in head[0] and not head[0].startswith('"')
+    are_decimals = all(is_number(line) or is_missing(line) for line in head[1:])
+    return WHOLE_LINE if is_one_name and are_decimals else separator
+
+
+def _text_header(layout: Layout, lines: list[str], head: dict[int, str]) -> tuple[tuple[str, ...] | None, int]:
+    """The header, and the line after it: the fullest line above the first that holds a number or a repeated label."""
+    candidates: dict[int, tuple[str, ...]] = {}
+    for row, line in islice(head.items(), MOST_TITLE_LINES):
+        cells = split_line(line, layout.separator, layout.width)
+        if layout.is_pandas_header(line):
+            return tuple(cells), row + 1
+        if not layout.is_comment(line):
+            if any(is_number(cells[column]) for column in layout.numeric) and len(cells) == layout.width:
+                break
+            if all(is_number(cell) or is_missing(cell) for cell in cells) or lines.count(line) > 1:
+                break
+        elif not layout.numeric:
+            continue
+        names = (line.lstrip("# ") if layout.is_comment(line) else cells[0],) if layout.width == 1 else ()
+        names = layout.names(line) if layout.separator != WHOLE_LINE else names
+        if names and not layout.is_units(line) and not line.startswith("```"):
+            candidates[row] = names
+    if not candidates:
+        return None, 0
+    # Above numbers, the last of equals is the header. Above text alone, the lines after the first are rows.
+    order = 1 if layout.numeric and layout.width > 1 else -1
+    row = max(
+        candidates, key=lambda row: (not layout.is_comment(head[row]), sum(map(bool, candidates[row][1:])), order * row)
+    )
+    has_units = layout.is_units(head.get(row + 1, "").strip("-"))
+    return candidates[row], row + 1 + has_units
+
+
+def read_text_table(file: File) -> Table:
+    """A table in which any cell may be text or empty, and keeps its row: labels for vertices, or covariates.
+
+    The header is found from the cells alone, never from how many rows there should be.
+    """
+    lines, numbers = _records(file)
+    head = _head(file.name, lines)
+    layout = Layout.of(list(head.values()), _text_separator(list(head.values())))
+    check_limit(file.name, layout.width, MAX_COLUMNS, "columns")
+    header, start = _text_header(layout, lines, head)
+    rows = [line for row, line in head.items() if row >= start and not layout.is_comment(line)]
+    width = len(header) if header else max((len(split_line(line, layout.separator)) for line in rows), default=1)
+    kept = [
+        row
+        for row, line in enumerate(islice(lines, start, None), start)
+        if (width == 1 or line.strip(" ")) and not layout.is_comment(line)
+    ]
+    table = Table(
+        name=file.name,
+        header=header,
+        width=width,
+        rows=[lines[row] for row in kept],
+        lines=numbers[kept],
+        separator=layout.separator,
+        preamble=tuple(lines[:start]),
+    )
+    return _without_summary(table)

@@ -1,0 +1,119 @@
+"""A table's rows, as the text that they are. Numbers are read only from the columns that a caller asks for."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import batched
+
+import numpy as np
+
+from homolog.core.arrays import Array, Floats, Ints
+from homolog.core.errors import InputError
+from homolog.core.limits import MAX_CELLS, MAX_COLUMNS, check_limit
+from homolog.io.files import check_legible
+from homolog.io.tables.cells import BLANKS, split_line
+from homolog.io.tables.numbers import AmbiguousNumberError, are_numbers, is_missing, is_number, parse_numbers
+from homolog.io.tables.writing import original_text
+
+SAMPLE_ROWS = 200
+BATCH_ROWS = 10_000  # as Python strings, the cells of a whole table would take gigabytes
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Table:
+    name: str
+    header: tuple[str, ...] | None  # a name for each column
+    width: int
+    rows: list[str]
+    lines: Ints  # (R,) of each row in the file, counted from 1
+    separator: str
+    preamble: tuple[str, ...] = ()  # the lines above the rows
+    gaps: tuple[int, ...] = ()  # for each row of empty cells that was left out, the row that follows it
+
+    def __post_init__(self) -> None:
+        if not self.rows:
+            raise InputError(f"{self.name} has no rows. Check that it is the right file.")
+        check_limit(self.name, self.width, MAX_COLUMNS, "columns")
+        check_limit(self.name, self.width * len(self.rows), MAX_CELLS, "cells")
+
+    def row(self, row: int) -> list[str]:
+        cells = split_line(self.rows[row], self.separator, self.width)
+        # A remark beside numbers is harmless. A further number may be half of one that has a decimal comma.
+        if len(cells) > self.width and (any(map(is_number, cells[self.width :])) or not any(map(is_number, cells))):
+            where = f"{self.name}, line {self.lines[row]}"
+            raise InputError(f"{where}: there are {len(cells)} columns, but other rows have {self.width}.")
+        return cells[: self.width]
+
+    @cached_property
+    def _cells(self) -> Array:
+        batches = batched(map(self.row, range(len(self.rows))), BATCH_ROWS, strict=False)
+        return np.concatenate([np.array(batch, np.dtypes.StringDType()) for batch in batches])
+
+    @cached_property
+    def _plain_numbers(self) -> Floats | None:
+        """Of a table that holds nothing else, as large ones do."""
+        with suppress(ValueError):
+            delimiter = None if self.separator == BLANKS else self.separator
+            numbers = np.loadtxt(self.rows, delimiter=delimiter, comments=None, ndmin=2)
+            if numbers.shape == (len(self.rows), self.width) and np.isfinite(numbers).all():
+                return numbers
+        return None
+
+    @cached_property
+    def sample(self) -> list[tuple[str, ...]]:
+        """Each column's cells in the first rows."""
+        return list(zip(*map(self.row, range(min(len(self.rows), SAMPLE_ROWS))), strict=True))
+
+    def find(self, *names: str) -> int | None:
+        """The column with the first of those names that there is, in any case."""
+        header = [name.casefold() for name in self.header or ()]
+        return next((header.index(name.casefold()) for name in names if name.casefold() in header), None)
+
+    def column(self, column: int) -> tuple[str, ...]:
+        """As it is written."""
+        cells = self._cells[:, column].tolist()
+        check_legible(self.name, cells)
+        return tuple(map(original_text, cells))
+
+    def named_columns(self) -> dict[str, int]:
+        """Each column under a name of its own. The `provenance` of homolog's exports is no column."""
+        check_legible(self.name, self.header or ())
+        columns: dict[str, int] = {}
+        for column, name in enumerate(self.header or [""] * self.width):
+            name = name or (f"value_{column + 1}" if self.width > 1 else "value" if self.numeric_columns() else "label")
+            while name in columns:
+                name = f"{name}_{column + 1}"
+            if name != "provenance" or any(self.sample[column][1:]):
+                columns[name] = column
+        return columns
+
+    def numeric_columns(self) -> list[int]:
+        return [column for column, cells in enumerate(self.sample) if are_numbers(cells)]
+
+    def numbers(self, columns: Sequence[int]) -> Floats:
+        """(R, len(columns)), not finite where a cell spells no number."""
+        if self._plain_numbers is not None:
+            return self._plain_numbers.take(columns, axis=1)
+        try:
+            return parse_numbers([self._cells[:, column].tolist() for column in columns], self.separator)
+        except AmbiguousNumberError as error:
+            row, cell = error.args
+            raise InputError(
+                f"{self.name}, line {self.lines[row]}: {cell!r} may have decimals or thousands. "
+                "Save the numbers with decimal points and without thousands separators."
+            ) from None
+
+    def require_numbers(self, columns: Sequence[int], allow_missing: bool = False) -> Floats:
+        """Those columns. With `allow_missing`, a row in which all of them are marked as missing is NaN."""
+        numbers = self.numbers(columns)
+        wrong = ~np.isfinite(numbers)
+        for row in np.flatnonzero(wrong.any(axis=1)).tolist():
+            written = self.row(row)
+            if allow_missing and all(is_missing(written[column]) for column in columns):
+                numbers[row] = np.nan
+                continue
+            column = columns[wrong[row].argmax()]
+            found = f"{written[column][:40]!r} is not a number" if written[column] else "a number is missing"
+            raise InputError(f"{self.name}, line {self.lines[row]}: {found} in column {column + 1}. Correct that row.")
+        return numbers
