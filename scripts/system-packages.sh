@@ -20,3 +20,9 @@ sudo=""
 $sudo apt-get update -qq
 # shellcheck disable=SC2086
 $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
+
+# Debian starts the servers that it installs. The tests run their own, so these must not be left listening.
+[ -d /run/systemd/system ] || exit 0
+for package in $missing; do
+    case $package in nginx | redis-server) $sudo systemctl disable --now "$package" ;; esac
+done

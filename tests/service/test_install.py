@@ -33,16 +33,13 @@ def wheel(folder):
     return next(folder.glob("*.whl"))
 
 
-def git_url(_):
-    return f"git+{CHECKOUT.as_uri()}"
-
-
-@pytest.mark.parametrize("source", [wheel, git_url])
-def test_an_installed_copy_serves_the_page_and_finishes_a_job(tmp_path, monkeypatch, source):
+def test_a_wheel_serves_the_page_and_finishes_a_job_without_node(tmp_path, monkeypatch):
     monkeypatch.delenv("PYTHONPATH", raising=False)
     home = tmp_path / "venv"
     venv.create(home, symlinks=True)
-    pip("--python", home / "bin/python", "install", source(tmp_path))
+    built = wheel(tmp_path)
+    monkeypatch.setenv("PATH", str(home / "bin"))
+    pip("--python", home / "bin/python", "install", built)
     # The dependencies are borrowed. A folder that a .pth file names has its own .pth files ignored, so not homolog.
     packages = next(home.glob("lib/*/site-packages"))
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))

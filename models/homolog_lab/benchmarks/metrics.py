@@ -81,9 +81,9 @@ def homography_auc(truth: Floats, source: Floats, target: Floats, size: tuple[in
     """From the mean distance between the source's corners under the fitted homography and under the true one."""
     fitted = None if len(source) < 4 else cv2.findHomography(source, target, cv2.USAC_MAGSAC, HOMOGRAPHY_THRESHOLD)[0]
     corners = np.array([(x, y) for x in (0, size[0]) for y in (0, size[1])], float)
-    return _auc(
-        [FAILED if fitted is None else length(warp(np.asarray(fitted, float), corners) - warp(truth, corners)).mean()]
-    )
+    if fitted is None:
+        return _auc([FAILED])
+    return _auc([float(length(warp(np.asarray(fitted, float), corners) - warp(truth, corners)).mean())])
 
 
 def _auc(errors: list[float]) -> Marks:

@@ -16,7 +16,7 @@ from homolog import evaluation
 from homolog.core.options import Kind
 from homolog.core.results import Result
 from homolog.io.files import File
-from homolog.matching.pipeline import match, warm_up
+from homolog.matching.pipeline import match, prepare, warm_up
 from homolog_lab.benchmarks import generated
 from homolog_lab.benchmarks.problems import Answer, Problem
 from homolog_lab.benchmarks.scrambling import saved_in
@@ -28,7 +28,7 @@ SCORED_VERTICES = (5000, 50_000)
 BATCH_TARGETS = 10
 PINS = 5
 WARM, COMMAND, MEMORY = "Python, warm (s)", "command (s)", "command's peak memory (MB)"
-_SEEDS = count()  # no two timed pairs may be the same, or the second would reuse the first's prepared shapes
+_SEEDS = count()  # each timed pair has a pose and a file name of its own
 
 
 class Case(NamedTuple):
@@ -112,18 +112,19 @@ def reuse(folder: Path, repeats: int) -> Iterator[Row]:
     for _ in range(repeats):
         paths = _fresh_pair(folder)
         start = time.perf_counter()
-        result = match(*paths)
-        result.save(folder / "map.npz")
+        match(*paths).save(folder / "map.npz")
         fresh.append(time.perf_counter() - start)
+        shapes = [prepare(path) for path in paths]
+        result = match(*shapes)
         vertices = np.flatnonzero(result.index >= 0)[:PINS]
         for times, partners in (nudged, vertices), (overturned, vertices[::-1]):
             start = time.perf_counter()
-            match(*paths, pins=np.column_stack([vertices, result.index[partners]])).save(folder / "map.npz")
+            match(*shapes, pins=np.column_stack([vertices, result.index[partners]])).save(folder / "map.npz")
             times.append(time.perf_counter() - start)
     paths_taken = {
         "a fresh pair, in Python": median(fresh),
-        f"the same pair with {PINS} pins near its map, in Python": median(nudged),
-        f"the same pair with {PINS} pins that no smooth map can meet, in Python": median(overturned),
+        f"the prepared pair with {PINS} pins near its map, in Python": median(nudged),
+        f"the prepared pair with {PINS} pins that no smooth map can meet, in Python": median(overturned),
         "each further target of `match_batch`": _further_target(folder, homolog.match_batch),
         "each further target of `homolog batch`": _further_target(
             folder, lambda template, targets, out: command_cost("batch", template, *targets, "-o", out)
