@@ -22,7 +22,7 @@ from homolog.io.landmarks import LANDMARK_SUFFIXES, Landmarks, read_landmarks
 from homolog.io.npy import write_npy
 from homolog.io.reading import SUFFIXES, as_mesh
 from homolog.io.tables import read_table
-from homolog.transfer.pins import pins_from_landmarks
+from homolog.transfer.pins import label_keys, pins_from_landmarks
 
 Given = AnyPath | tuple[str, bytes] | ArrayLike
 
@@ -122,7 +122,7 @@ def _same_order(source: Shape, target: Shape) -> Pairs:
 def _same_labels(source: Shape, target: Shape) -> Pairs:
     rows = []
     for shape in (source, target):
-        labels = shape.labels
+        labels = label_keys(shape.labels or ())
         if not labels:
             raise InputError(f"{shape.name} has no labels. Add a column of them, or give a ground-truth file.")
         if repeated := [label for label, count in Counter(labels).items() if label and count > 1]:

@@ -1,5 +1,8 @@
 """Pins from files: pairs of vertex numbers, or the same landmarks on each shape."""
 
+import unicodedata
+from collections.abc import Iterable
+
 import numpy as np
 
 from homolog.core.errors import InputError
@@ -39,16 +42,22 @@ def load_pins(path: AnyPath) -> Pins:
     return read_pins(load_file(path))
 
 
+def label_keys(labels: Iterable[str]) -> list[str]:
+    """The form in which labels are compared: systems differ in how they encode an accent."""
+    return [unicodedata.normalize("NFC", label).strip() for label in labels]
+
+
 def pins_from_landmarks(source: Mesh, on_source: Landmarks, target: Mesh, on_target: Landmarks) -> Pins:
     """The vertices nearest to each landmark that is placed on both shapes.
 
     Landmarks pair by label if both files use the same labels, and otherwise in order. Scalismo's pair by id, since
     its files leave missing landmarks out.
     """
-    count, row_of = len(on_source.labels), {label: row for row, label in enumerate(on_target.labels)}
-    are_unique = len(row_of) == len(on_target.labels) and len(set(on_source.labels)) == count
-    if are_unique and (row_of.keys() == set(on_source.labels) or on_source.format == on_target.format == "json"):
-        order = [row_of.get(label, -1) for label in on_source.labels]
+    keys, others = label_keys(on_source.labels), label_keys(on_target.labels)
+    count, row_of = len(keys), {key: row for row, key in enumerate(others)}
+    are_unique = len(row_of) == len(others) and len(set(keys)) == count
+    if are_unique and (row_of.keys() == set(keys) or on_source.format == on_target.format == "json"):
+        order = [row_of.get(key, -1) for key in keys]
     elif count == len(on_target.labels):
         order = list(range(count))
     else:

@@ -93,7 +93,10 @@ def _carry_table(result: Result, file: File, onto: Side, method: Method) -> byte
     advice = f"They were counted {start}. Give a header line and one row for each."
     _check_length(file.name, len(table.rows), result, onto, advice)
     numbering, columns = vertex_numbering(table), table.named_columns()
-    numbers = measurements(table, [column for column in columns.values() if column != numbering.column], method)
+    fields = [column for column in columns.values() if column != numbering.column]
+    if not isinstance(result, MeshResult):  # nothing is interpolated, so only decimal commas need rewriting
+        fields = [column for column in fields if "," in "".join(table.sample[column])]
+    numbers = measurements(table, fields, method)
     carried: dict[str, Array | Sequence[str]] = {}
     for name, column in columns.items():
         if column == numbering.column:

@@ -4,13 +4,18 @@ from contextlib import suppress
 
 import cv2
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.io
 from scipy.spatial.transform import Rotation
 
+import homolog
 from homolog import evaluation
 from homolog.core.errors import HomologError, InputError, OptionError
+from homolog.core.inputs import PointSet
+from homolog.core.options import Options
 from homolog.evaluation import read_truth
+from homolog.matching.kinds import choose_kind
 from tests.homolog.evaluation.known import image_result, mesh_result, point_result, sheet, shuffled
 
 SOURCE = sheet(25, "cat.off")
@@ -122,6 +127,41 @@ def test_two_vts_files_pair_through_their_template_in_either_order():
     assert as_map(read_truth(UNMATCHED, *files)) == as_map(read_truth(UNMATCHED, *files[::-1])) == TRUE.tolist()
     with pytest.raises(InputError, match="together"):
         read_truth(UNMATCHED, files[1])
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_wrong_map_never_gets_valid_files_refused(seed):
+    generator = np.random.default_rng(seed)
+    marked = generator.choice(ROWS[(ROWS > 0) & (TRUE > 0) & (np.maximum(ROWS, TRUE) < 620)], 6, replace=False)
+    wrong = mesh_result(SOURCE, TARGET, TRUE[::-1])
+    files = ("cat.vts", text(marked + 1)), ("dog.vts", text(TRUE[marked] + 1))
+    assert read_truth(wrong, *files).target.tolist() == TRUE[marked].tolist()
+    assert read_truth(wrong, np.c_[marked, TRUE[marked]]).target.tolist() == TRUE[marked].tolist()
+
+
+def test_the_overlap_is_scored_where_the_truth_gives_some_no_partner(tmp_path):
+    result = mesh_result(SOURCE, TARGET, np.where(ROWS < 300, TRUE, -1))
+    errors = evaluation.score(result, read_truth(result, np.where((ROWS >= 100) & (ROWS < 400), TRUE, -1)))
+    errors.save(tmp_path / "a.json")
+    assert json.loads((tmp_path / "a.json").read_text())["overlap_iou"] == 200 / 400
+    assert evaluation.score(result, read_truth(result, TRUE)).summary()["overlap_iou"] is None
+
+
+def test_labels_survive_the_mesh_matchers_inputs_and_reach_every_table(tmp_path):
+    labels = [tuple(f"é{row}" for row in order) for order in (ROWS, np.argsort(TRUE))]
+    sets = [PointSet(points=mesh.points, labels=names) for mesh, names in zip((SOURCE, TARGET), labels, strict=True)]
+    _, source, target = choose_kind(*sets, Options(kind="meshes"))
+    mesh_result(source, target, np.where(ROWS, TRUE, -1)).save(tmp_path / "map.npz")
+    result = homolog.load(tmp_path / "map.npz")
+    for suffix in ("csv", "json", "mat"):
+        result.save(tmp_path / f"map.{suffix}")
+    evaluation.score(result, read_truth(result, format="same-labels")).save(tmp_path / "errors.csv")
+    errors = pd.read_csv(tmp_path / "errors.csv")
+    assert tuple(errors["true_target_label"]) == labels[0]
+    mat = scipy.io.loadmat(tmp_path / "map.mat", simplify_cells=True)
+    for table in errors, mat, pd.read_csv(tmp_path / "map.csv"), json.loads((tmp_path / "map.json").read_bytes()):
+        assert tuple(table["source_label"]) == labels[0]
+        assert tuple(table["target_label"])[1:] == labels[0][1:]
 
 
 def test_landmark_files_pair_by_label_and_honour_ras():

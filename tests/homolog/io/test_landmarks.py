@@ -4,6 +4,7 @@ from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import homolog
@@ -83,6 +84,76 @@ def test_slicers_table_names_its_frame_and_its_undefined_points():
     assert found.space == "RAS"
 
 
+def saved_again(landmarks, format=None):
+    return read_landmarks(File(f"b.{format or landmarks.format}", write_landmarks(landmarks, format)))
+
+
+@pytest.mark.parametrize("text", ["molar # 2", "a; 1; b", "1,5", "-x side", 'the "tip"', "=1+1", " 007"])
+def test_fcsv_is_plain_comma_separated_text(text):
+    quoted = '"' + text.replace('"', '""') + '"' if "," in text or '"' in text else text
+    row = f"p,1.125,2.375,3.625,0,0,0,1,0,1,1,{quoted},{quoted},,2,0\n"
+    found = parsed("a.fcsv", FCSV.format("LPS") + row * 2)
+    assert found.points.tolist() == [[1.125, 2.375, 3.625]] * 2
+    assert write_landmarks(found).decode().endswith(row)
+
+
+@pytest.mark.parametrize(("code", "status"), [(0, "undefined"), (1, "preview"), (3, "missing")])
+def test_an_unplaced_landmark_keeps_its_status(code, status):
+    row = f"2,0,0,0,0,0,0,1,1,1,0,b,,,{code},0\n"
+    found = parsed("a.fcsv", FCSV.format("LPS") + "1,1,2,3\n" + row)
+    assert np.isnan(found.points[1]).all()
+    assert status in write_landmarks(found, "mrk.json").decode()
+    assert write_landmarks(saved_again(found, "mrk.json"), "fcsv").decode().endswith(row)
+
+
+def test_an_fcsv_without_a_frame_is_read_as_slicer_reads_it():
+    assert parsed("a.fcsv", "# Markups fiducial file version = 5.2\n" + FCSV_ROWS).space == "LPS"
+    old = parsed("a.fcsv", "# version = 2\n" + rows("{label},{},{},{},1,1"))
+    assert (old.labels, old.space, old.points.tolist()) == (LABELS, "RAS", POINTS.tolist())
+
+
+def test_slicers_table_is_written_as_it_was_read():
+    text = "label,r,a,s,defined,selected,visible,locked,description\na,1.5,2,3,1,0,1,1,tip\nb,,,,0,1,0,0,\n"
+    assert write_landmarks(parsed("a.csv", text.replace("b,,,", "b,0,0,0"))).decode() == text
+
+
+def test_an_empty_row_is_a_missing_landmark_where_there_are_no_labels():
+    for text in pd.DataFrame(GAPPED, columns=list("xyz")).to_csv(index=False), rows("{};{};{}", GAPPED):
+        np.testing.assert_array_equal(parsed("a.csv", text.replace("nan", "") + "\n").points, GAPPED)
+    assert parsed("a.csv", "label,x,y\na,,\n,,\nb,1,2\n").labels == ("a", "b")
+    numbered = replace(LANDMARKS, labels=tuple(f"#{number}" for number in range(6)))
+    assert saved_again(numbered).labels == numbered.labels
+
+
+def test_tps_keeps_its_curves_scale_and_image():
+    text = "LM=3\n-1 2\nNA NA\n-4 -6\nCURVES=2\nPOINTS=1\n1 1\nPOINTS=2\n2 2\n3 3\nID=7\nIMAGE=a.jpg\nSCALE=0.5\n"
+    found = parsed("a.tps", text.replace("NA NA", "-1.00000 -1.00000"))
+    np.testing.assert_array_equal(found.points[:3], [[-0.5, 1], [np.nan] * 2, [-2, -3]])
+    assert write_landmarks(found).decode() == text
+    assert [group.kind for group in saved_again(found, "mrk.json").groups] == ["Fiducial", "Curve", "Curve"]
+
+
+@pytest.mark.parametrize("dimension", [2, 3])
+def test_a_real_point_is_never_saved_as_tpsdigs_mark(dimension):
+    real = Landmarks(name="a", points=-np.ones((1, dimension)), labels=("1",))
+    np.testing.assert_allclose(saved_again(real, "tps").points, -1)
+
+
+def test_no_name_is_taken_for_the_scale_by_geomorph():
+    assert write_landmarks(replace(LANDMARKS, name="RESCALED_F2"), "tps").endswith(b"ID=rescaled_F2\n")
+
+
+def test_scalismos_json_comes_back_as_such(tmp_path):
+    tree = [
+        {"id": "nose", "coordinates": [1.0, 2.0, 3.0], "description": "tip", "uncertainty": {"stddevs": [1, 1, 1]}},
+        {"id": "007", "coordinates": [4.0, 5.0, 6.0]},
+    ]
+    parsed("a.json", json.dumps(tree)).save(tmp_path / "b.json")
+    assert json.loads((tmp_path / "b.json").read_text()) == tree
+    LANDMARKS.save(tmp_path / "c.json")
+    assert "markups" in json.loads((tmp_path / "c.json").read_text())
+
+
 @pytest.mark.parametrize("suffix", ["mrk.json", "fcsv", "pp", "tps"])
 def test_a_landmark_file_is_also_a_point_set(suffix):
     np.testing.assert_array_equal(read(f"a.{suffix}", write_landmarks(LANDMARKS, suffix)).points, GAPPED)
@@ -101,6 +172,8 @@ def test_a_landmark_file_is_also_a_point_set(suffix):
         ("a.pp", '<a><point x="1" y="2"/></a>', "landmark 1: expected 3 numbers"),
         ("a.mrk.json", '{"markups": [{"controlPoints": []}]}', "no landmarks"),
         ("a.mrk.json", '{"markups": [3]}', "not a 3D Slicer markups file"),
+        ("a.fcsv", FCSV.format("LPS") + FCSV_ROWS.replace(",", ";"), "line 4.*commas"),
+        ("a.csv", "nasion,,,\nchin,1,2,3\n", "a title or a missing landmark"),
         ("a.obj", "v 0 0 0", "not named as a landmark file"),
     ],
     ids=lambda value: value if len(value) < 25 else "",

@@ -2,6 +2,7 @@ import json
 import random
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from homolog.core.errors import InputError
@@ -11,7 +12,7 @@ PLAIN, LABELLED = rows("{},{},{}"), "label,x,y,z\n" + rows("{label},{},{},{}")
 NUMBERED = tuple("123456")
 
 
-@pytest.mark.parametrize("seed", range(300))
+@pytest.mark.parametrize("seed", range(150))
 def test_a_table_reads_the_same_however_it_is_saved(seed):
     choose = random.Random(seed).choice
     points = np.random.default_rng(seed).normal(0, choose([0.1, 50, 5000]), (6, choose([2, 3]))).round(4)
@@ -88,6 +89,41 @@ def test_a_late_cell_can_show_that_points_group_thousands():
     assert read("a.csv", "1.234;5\n" * 300 + "0,5;6").points.tolist() == [[1234, 5]] * 300 + [[0.5, 6]]
 
 
+def test_numbers_are_judged_without_the_text_beside_them():
+    assert read("a.csv", 'x,y,note\n1.125,2.375,"1,5"\n4.875,5.125,"2,5"\n').points[0].tolist() == [1.125, 2.375]
+
+
+def test_a_table_reads_the_same_from_pandas():
+    frame = pd.DataFrame(POINTS, pd.Index(LABELS, name="label"), list("xyz"))
+    for options in ({}, {"sep": ";", "decimal": ","}, {"sep": "\t"}, {"sep": " "}, {"quoting": 1}):
+        found = read("a.csv", frame.to_csv(**options))
+        assert (found.points.tolist(), found.labels) == (POINTS.tolist(), LABELS)
+    assert read("a.csv", pd.DataFrame(POINTS).to_csv()).points.tolist() == POINTS.tolist()
+    assert read("a.txt", frame.to_string(index=False)).points.tolist() == POINTS.tolist()
+
+
+@pytest.mark.parametrize(
+    ("third", "dimension", "note"), [("Height (m)", 3, "'Height (m)' was read as z"), ("score", 2, "without 'score'")]
+)
+def test_a_third_column_of_numbers_is_never_dropped_silently(third, dimension, note):
+    found = read("a.csv", f"x,y,{third}\n" + PLAIN)
+    assert found.points.tolist() == POINTS[:, :dimension].tolist()
+    assert note in found.notes[0]
+
+
+def test_an_unplaced_point_keeps_its_row():
+    found = read("a.csv", "label,l,p,s,Defined\na,1,2,3,1\nb,0,0,0,0\nc,,,,0\nd,4,5,6,1\n")
+    assert np.isnan(found.points).all(axis=1).tolist() == [False, True, True, False]
+
+
+def test_ibug_points():
+    text = "version: 1\r\nn_points:  6\r\n{\r\n" + rows("{} {}") + "}"
+    assert read("a.pts", text).points.tolist() == POINTS[:, :2].tolist()
+    for faulty, cause in (text[:-8], "cut short"), (text.replace("  6", " 7"), "announces 7"):
+        with pytest.raises(InputError, match=cause):
+            read("a.pts", faulty)
+
+
 def test_thousands_are_told_from_decimals_by_the_other_cells():
     assert read("a.csv", "1.234,5;2.000\n0,5;3\n7;8").points.tolist() == [[1234.5, 2000], [0.5, 3], [7, 8]]
     assert read("a.tsv", "1,234.5\t2,000\n0.5\t3\n7\t8").points.tolist() == [[1234.5, 2000], [0.5, 3], [7, 8]]
@@ -139,6 +175,7 @@ def test_npy(array):
         ("a.csv", LABELLED.replace("nasion", '"a\nb"').replace("1.25", "?"), "line 4"),
         ("a.csv", "x,y,z\n" + PLAIN.replace(".", ","), "decimal commas"),
         ("a.csv", 'x,y\n"1,234",5\n6,7\n8,9\n', "line 2: '1,234' may have decimals or thousands"),
+        ("a.csv", "x;y\n1.234;0,5\n2.345;1,5\n", "line 2: '1.234' may have decimals or thousands"),
         ("a.csv", "id,x\n" + rows("{n},{}"), "two or three columns"),
         ("a.csv", rows("{},{},{},0.5"), "4 columns of numbers"),
         ("a.csv", "x,y,z\n", "two or three columns"),

@@ -10,8 +10,9 @@ import homolog
 from homolog.collection.bundle import Outcome, bundle_files
 from homolog.core.errors import InputError
 from homolog.io.files import File
-from homolog.io.landmarks import Landmarks, read_landmarks
+from homolog.io.landmarks import Landmarks, read_landmarks, write_landmarks
 from homolog.io.meshes.polygons import NO_FACES
+from homolog.transfer.landmarks import write_specimens
 from tests.homolog.maps import moved, overlapping
 
 RESULT = overlapping()
@@ -37,6 +38,46 @@ def test_frames_are_honoured(tmp_path, space, signs, target_space):
     result = replace(RESULT, target=replace(RESULT.target, space=target_space))
     homolog.carry_landmarks(result, replace(LANDMARKS, points=PLACES * signs, space=space)).save(tmp_path / "a.fcsv")
     np.testing.assert_allclose(homolog.load_landmarks(tmp_path / "a.fcsv").in_frame_of(result.target), EXPECTED)
+
+
+@pytest.mark.parametrize("target_space", ["LPS", "RAS"])
+@pytest.mark.parametrize("suffix", ["mrk.json", "fcsv", "csv", "tps", "pp"])
+def test_landmarks_come_back_in_their_files_frame_and_lie_on_the_target_in_any_format(tmp_path, suffix, target_space):
+    result = replace(RESULT, target=replace(RESULT.target, space=target_space))
+    homolog.carry_landmarks(result, LANDMARKS.in_space("RAS")).save(tmp_path / f"a.{suffix}")
+    found = homolog.load_landmarks(tmp_path / f"a.{suffix}")
+    assert found.space == (None if suffix == "pp" else "RAS")
+    np.testing.assert_allclose(found.in_frame_of(result.target), EXPECTED)
+
+
+def test_status_descriptions_units_and_curves_are_carried():
+    points = [{"label": "a", "description": "Semi", "locked": True, "position": place} for place in PLACES.tolist()]
+    points[2] = {"label": "c", "positionStatus": "undefined"}
+    markups = [
+        {"type": "Fiducial", "coordinateUnits": "um", "controlPoints": points[:1]},
+        {"type": "ClosedCurve", "name": "orbit", "coordinateUnits": "um", "controlPoints": points[1:]},
+    ]
+    carried = homolog.carry_landmarks(RESULT, read_landmarks(File("a.json", json.dumps({"markups": markups}).encode())))
+    fixed, curve = json.loads(write_landmarks(carried))["markups"]
+    assert (curve["type"], curve["name"], curve["coordinateUnits"]) == ("ClosedCurve", "orbit", "um")
+    assert fixed["controlPoints"][0].items() >= {"description": "Semi", "locked": True}.items()
+    assert [point["positionStatus"] for point in curve["controlPoints"]] == ["defined", "undefined", "missing"]
+    assert b"CURVES=1\nPOINTS=3\n" in write_landmarks(carried, "tps")
+
+
+def test_a_landmark_without_a_partner_is_missing_wherever_its_vertex_was_moved():
+    filled = replace(RESULT, matched_points=moved(RESULT.source.points))
+    np.testing.assert_allclose(homolog.carry_landmarks(filled, LANDMARKS).points, EXPECTED)
+
+
+@pytest.mark.parametrize(("space", "signs"), [("RAS", [-1, -1, 1]), ("LPS", 1), (None, 1)])
+def test_one_tps_file_has_the_template_and_one_frame(space, signs):
+    landmarks = replace(LANDMARKS, points=PLACES * signs, space=space)
+    turned = replace(RESULT, target=replace(RESULT.target, space="RAS"))
+    carried = [homolog.carry_landmarks(result, landmarks) for result in (RESULT, turned)]
+    entries = write_specimens(RESULT.source, landmarks, carried).split(b"LM3=")[1:]
+    found = [read_landmarks(File("a.tps", b"LM3=" + entry)).points for entry in entries]
+    np.testing.assert_allclose(found, np.array([PLACES, EXPECTED, EXPECTED * [-1, -1, 1]]) * signs)
 
 
 def test_a_landmark_on_a_tear_follows_its_nearest_vertex():

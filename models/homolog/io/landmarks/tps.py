@@ -65,7 +65,8 @@ def read_tps(file: File) -> Configuration:
 
 def _harmless(text: str) -> str:
     """Readers find a keyword anywhere in a line. geomorph takes any with SCALE, in capitals, for the scale."""
-    return re.sub("[A-Z]*SCALE[A-Z]*", lambda word: word[0].lower(), one_line(text).replace("=", "_"))
+    text = one_line(text).replace("=", "_")
+    return re.sub("[A-Z]+", lambda word: word[0].lower() if "SCALE" in word[0] else word[0], text)
 
 
 def write_tps(landmarks: Configuration, comments: Sequence[str] = ()) -> bytes:

@@ -9,7 +9,7 @@ from homolog.io.tables.numbers import is_missing, is_number
 
 BLANKS = " "  # the separator that stands for any run of spaces and tabs
 WHOLE_LINE = "\0"  # the separator of a table with one column: no text holds it
-_UNSPLIT_NUMBERS = re.compile(r"[\d.,eE+-]*\d[\s,;|]+[\d\s.,;|eE+-]+")
+_UNSPLIT_NUMBERS = re.compile(r"(?=.*\d[\s,;|].)[\d\s.,;|eE+-]+")
 
 
 def split_line(line: str, separator: str, width: int = 0) -> list[str]:

@@ -34,10 +34,11 @@ class Layout:
         return cls(separator, width, [place for place, column in enumerate(columns) if are_numbers(column)])
 
     def is_comment(self, line: str) -> bool:
-        """`#3,1.5,2.5` and `#ff0000` are rows, in a table whose first column is text."""
+        """`#3,1.5,2.5` is a row, in a table whose first column is labels."""
         if not _has_comment_sign(line):
             return False
-        return 0 in self.numeric or not re.match(r'"?#\w', line) or not self._is_full(line)
+        is_row = self._is_full(line) or (line.startswith('"') and self.separator in line.rpartition('"')[2])
+        return 0 in self.numeric or not (is_row and re.match(r'"?#\w', line))
 
     def is_units(self, line: str) -> bool:
         cells = split_line(line, self.separator)

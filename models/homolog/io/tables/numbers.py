@@ -34,7 +34,7 @@ def are_numbers(column: Sequence[str]) -> bool:
     return len(column) - len(others) >= max(1, sum(not is_missing(cell) for cell in others))
 
 
-def _decimal_marks(text: str) -> set[str]:
+def decimal_marks(text: str) -> set[str]:
     """Those that some line can only be using for decimals."""
     return {
         mark
@@ -45,7 +45,7 @@ def _decimal_marks(text: str) -> set[str]:
 
 def _with_points(text: str, others: str, separator: str) -> str:
     """A column, a cell on each line, as Python writes numbers. It settles what 1,234 means, or else the others do."""
-    own, shown = _decimal_marks(text), _decimal_marks(others)
+    own, shown = decimal_marks(text), decimal_marks(others)
     grouping = {found[1] for found in re.finditer(rf"(?m)^(?=\S+[.,]\d{{3}}[.,]){_GROUPED}$", others)}
     groups = dict.fromkeys(own, False)  # for each mark, whether it groups thousands
     if "," not in own and ("," in grouping or "." in shown or "," in shown or separator == ";"):

@@ -21,7 +21,7 @@ _FILLERS = ' \t,;"\u00a0'  # all that a spreadsheet writes for an empty row
 _SEPARATOR_HINT = re.compile(r'\A"?sep=.*', re.IGNORECASE)  # a line that only Excel understands
 _QUOTED_CELL = re.compile(r'(?<![^,;\t\n])"(?:[^"]|"")*+"(?![^,;\t\n])')
 _REMARK = re.compile(r'(\d"?[\s,;]{1,20}"?[-+\d.eE]{1,40}[",;]{0,9}) +# [^"]*$')  # after two numbers
-_BRACKETED_ROW = re.compile(r"^ *[\[(]+([^\[\]()]*,[^\[\]()]*)[\])]+,?$")
+_BRACKETED_ROW = re.compile(r"^ *[\[(]+([^\[\](),]*,[^\[\]()]*)[\])]+,?$")
 _SUMMARY = re.compile(r"\W*(totals?|sum|mean|average)[\s:\"]*[,;\s]", re.IGNORECASE)
 
 
@@ -90,46 +90,46 @@ def read_table(file: File) -> Table:
     return _without_summary(table)
 
 
+def _is_remark(line: str) -> bool:
+    """Among text, `#ff0000` and `#3` are cells."""
+    return re.match(r"(#+|//|%)(\s|$)|```", line) is not None
+
+
 def _text_separator(head: list[str]) -> str:
-    """Blanks part only numbers or quoted cells, and commas nothing under a single name: both occur in labels."""
-    head = [line for line in head if not re.match(r"(#|//|%)(\s|$)|```", line)] or head
+    """Blanks part only numbers, quoted cells or numbered rows, since labels have them too."""
+    head = [line for line in head if not _is_remark(line)] or head
     separator = find_separator(head)
     if separator == BLANKS:
         words = re.sub('"[^"]*"', "0", " ".join(head[1:] or head)).split()
         are_values = sum(is_number(word) or is_missing(word) for word in words) > 0.9 * len(words)
-        return BLANKS if are_values and len(words) > len(head) else WHOLE_LINE
+        are_numbered = len(head[0].split()) > 1 and all(re.match(r" *\d+ +\S", line) for line in head[1:])
+        return BLANKS if (are_values or are_numbered) and len(words) > len(head) else WHOLE_LINE
+    # A spreadsheet saves one column of decimal commas without quotes.
     is_one_name = separator == "," and "," not in head[0] and not head[0].startswith('"')
     are_decimals = all(is_number(line) or is_missing(line) for line in head[1:])
     return WHOLE_LINE if is_one_name and are_decimals else separator
 
 
 def _text_header(layout: Layout, lines: list[str], head: dict[int, str]) -> tuple[tuple[str, ...] | None, int]:
-    """The header, and the line after it: the fullest line above the first that holds a number or a repeated label."""
-    candidates: dict[int, tuple[str, ...]] = {}
+    """The header, and the line after it: the fullest line above the first that holds a number or is repeated."""
+    header, start, best = None, 0, 0.0
     for row, line in islice(head.items(), MOST_TITLE_LINES):
         cells = split_line(line, layout.separator, layout.width)
         if layout.is_pandas_header(line):
             return tuple(cells), row + 1
-        if not layout.is_comment(line):
-            if any(is_number(cells[column]) for column in layout.numeric) and len(cells) == layout.width:
-                break
-            if all(is_number(cell) or is_missing(cell) for cell in cells) or lines.count(line) > 1:
-                break
-        elif not layout.numeric:
-            continue
-        names = (line.lstrip("# ") if layout.is_comment(line) else cells[0],) if layout.width == 1 else ()
-        names = layout.names(line) if layout.separator != WHOLE_LINE else names
-        if names and not layout.is_units(line) and not line.startswith("```"):
-            candidates[row] = names
-    if not candidates:
-        return None, 0
-    # Above numbers, the last of equals is the header. Above text alone, the lines after the first are rows.
-    order = 1 if layout.numeric and layout.width > 1 else -1
-    row = max(
-        candidates, key=lambda row: (not layout.is_comment(head[row]), sum(map(bool, candidates[row][1:])), order * row)
-    )
-    has_units = layout.is_units(head.get(row + 1, "").strip("-"))
-    return candidates[row], row + 1 + has_units
+        is_data = any(is_number(cells[column]) for column in layout.numeric) and len(cells) == layout.width
+        if not _is_remark(line) and (is_data or lines.count(line) > 1):
+            break
+        if all(is_number(cell) or is_missing(cell) for cell in cells):
+            break
+        fullness = 1.0 + sum(map(bool, cells[1 : layout.width]))
+        names = (cells[0],) if layout.separator == WHOLE_LINE else layout.names(line)
+        if _is_remark(line):  # as NumPy writes the header of numbers
+            fullness, names = 0.5 * bool(layout.numeric), layout.names(line) if line.startswith("# ") else None
+        follows_titles = layout.width > 1 and layout.numeric and row - 1 not in head
+        if names and (fullness > best or (fullness == best and follows_titles)):
+            header, start, best = names, row + 1, fullness
+    return header, start + bool(header and layout.is_units(head.get(start, "").replace("-", "")))
 
 
 def read_text_table(file: File) -> Table:
@@ -142,12 +142,12 @@ def read_text_table(file: File) -> Table:
     layout = Layout.of(list(head.values()), _text_separator(list(head.values())))
     check_limit(file.name, layout.width, MAX_COLUMNS, "columns")
     header, start = _text_header(layout, lines, head)
-    rows = [line for row, line in head.items() if row >= start and not layout.is_comment(line)]
+    rows = [line for row, line in head.items() if row >= start and not _is_remark(line)]
     width = len(header) if header else max((len(split_line(line, layout.separator)) for line in rows), default=1)
     kept = [
         row
         for row, line in enumerate(islice(lines, start, None), start)
-        if (width == 1 or line.strip(" ")) and not layout.is_comment(line)
+        if (width == 1 or line.strip(" ")) and not _is_remark(line)
     ]
     table = Table(
         name=file.name,

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import batched
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,14 @@ from homolog.core.errors import InputError
 from homolog.core.limits import MAX_CELLS, MAX_COLUMNS, check_limit
 from homolog.io.files import check_legible
 from homolog.io.tables.cells import BLANKS, split_line
-from homolog.io.tables.numbers import AmbiguousNumberError, are_numbers, is_missing, is_number, parse_numbers
+from homolog.io.tables.numbers import (
+    AmbiguousNumberError,
+    are_numbers,
+    decimal_marks,
+    is_missing,
+    is_number,
+    parse_numbers,
+)
 from homolog.io.tables.writing import original_text
 
 SAMPLE_ROWS = 200
@@ -45,20 +53,24 @@ class Table:
             raise InputError(f"{where}: there are {len(cells)} columns, but other rows have {self.width}.")
         return cells[: self.width]
 
-    @cached_property
-    def _cells(self) -> Array:
-        batches = batched(map(self.row, range(len(self.rows))), BATCH_ROWS, strict=False)
-        return np.concatenate([np.array(batch, np.dtypes.StringDType()) for batch in batches])
-
-    @cached_property
-    def _plain_numbers(self) -> Floats | None:
-        """Of a table that holds nothing else, as large ones do."""
+    def _regular(self, rows: list[str], dtype: Any) -> Array | None:
+        """What NumPy reads, unless the rows differ in length or a cell does not fit its type."""
         with suppress(ValueError):
             delimiter = None if self.separator == BLANKS else self.separator
-            numbers = np.loadtxt(self.rows, delimiter=delimiter, comments=None, ndmin=2)
-            if numbers.shape == (len(self.rows), self.width) and np.isfinite(numbers).all():
-                return numbers
+            found = np.loadtxt(
+                (row or '""' for row in rows), dtype, comments=None, delimiter=delimiter, quotechar='"', ndmin=2
+            )
+            return found if len(found) == len(rows) else None
         return None
+
+    @cached_property
+    def _cells(self) -> Array:
+        text = np.dtypes.StringDType()
+        found = self._regular(self.rows, text)
+        if found is not None and found.shape[1] == self.width and not any(' "' in row for row in self.rows):
+            return np.strings.strip(found)
+        batches = batched(map(self.row, range(len(self.rows))), BATCH_ROWS, strict=False)
+        return np.concatenate([np.array(batch, text) for batch in batches])
 
     @cached_property
     def sample(self) -> list[tuple[str, ...]]:
@@ -93,8 +105,14 @@ class Table:
 
     def numbers(self, columns: Sequence[int]) -> Floats:
         """(R, len(columns)), not finite where a cell spells no number."""
-        if self._plain_numbers is not None:
-            return self._plain_numbers.take(columns, axis=1)
+        rows, sample = self.rows, "\n".join(cell for column in columns for cell in self.sample[column])
+        if self.separator != "," and decimal_marks(sample) == {","}:
+            rows = [row.replace(".", "!").replace(",", ".") for row in rows]  # a point needs a closer look
+        plain = self._regular(
+            rows, [(str(column), float if column in columns else "U1") for column in range(self.width)]
+        )
+        if plain is not None:
+            return np.hstack([plain[str(column)] for column in columns])
         try:
             return parse_numbers([self._cells[:, column].tolist() for column in columns], self.separator)
         except AmbiguousNumberError as error:
