@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from homolog.matching.pipeline import match as match
     from homolog.matching.pipeline import prepare as prepare
     from homolog.transfer.landmarks import carry_landmarks as carry_landmarks
+    from homolog.transfer.morph import wrap as wrap
     from homolog.transfer.pins import load_pins as load_pins
     from homolog.transfer.values import carry as carry
 
@@ -31,6 +32,7 @@ _MODULE_OF = {
     "match": "matching.pipeline",
     "match_batch": "collection.batch",
     "prepare": "matching.pipeline",
+    "wrap": "transfer.morph",
 }
 __all__ = list(_MODULE_OF)
 

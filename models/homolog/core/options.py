@@ -35,10 +35,10 @@ class Options:
     candidate: Literal["best", "runner-up"] = _option(
         "best", "Return the best map, or the best one that clearly differs from it.", ("meshes",)
     )
-    source_mask: Mask = _option(
+    source_mask: Mask = _option(  # noqa: RUF009
         (), "Groups, materials, parts or vertices of the source that are not matched, and follow the rest.", ("meshes",)
     )
-    target_mask: Mask = _option(
+    target_mask: Mask = _option(  # noqa: RUF009
         (), "Groups, materials, parts or vertices of the target to ignore, such as hair or a plinth.", ("meshes",)
     )
     inner_parts: Literal["auto", "match"] = _option(

@@ -1,4 +1,4 @@
-"""How a mask names what to leave out of a mesh: `group:hair`, `material:Skin`, `part:2`, `vertices:0-99,120`, or a name."""
+"""How a mask names what to leave out: `group:hair`, `material:Skin`, `part:2`, `vertices:0-99,120`, or a name."""
 
 import re
 from collections.abc import Mapping

@@ -1,32 +1,31 @@
 """The source in the target's shape."""
 
-import numpy as np
+from weakref import WeakKeyDictionary
 
 from homolog.core.arrays import Floats
-from homolog.core.results import MeshResult
+from homolog.core.errors import InputError
+from homolog.core.progress import Progress, ignore_progress
+from homolog.core.results import MeshResult, Result, Wrap
 
-NEIGHBOURS = 8
+_wraps: WeakKeyDictionary[MeshResult, Wrap] = WeakKeyDictionary()
+
+
+def wrap(result: Result, progress: Progress = ignore_progress) -> Wrap:
+    """Deform the source to lie on the target without folds, starting from the map. What has no partner follows.
+
+    It is worked out once for each result, unless the result holds it already.
+    """
+    if not isinstance(result, MeshResult):
+        raise InputError(f"Only a mesh can be wrapped, and this result is of {result.kind}.")
+    if result.wrap is None and result not in _wraps:
+        from threadpoolctl import threadpool_limits
+
+        from homolog.registration.wrap.template import wrap_template  # it loads numba
+
+        with threadpool_limits(1, "blas"):  # its matrices are small
+            _wraps[result] = wrap_template(result, progress)
+    return result.wrap or _wraps[result]
 
 
 def morphed_points(result: MeshResult) -> Floats:
-    """Where each source vertex lands. One with no partner moves as the nearest that have one do."""
-    points = result.matched_points.copy()
-    if np.isfinite(points).all():
-        return points
-    placed, matched = (np.all(np.isfinite(each), axis=1) for each in (result.source_points, points))
-    known, loose = placed & matched, placed & ~matched
-    if not loose.any():
-        return points
-    from scipy.spatial import KDTree
-
-    aligned = np.where(placed[:, None], result.source_points, 0) @ result.transform[:3, :3].T + result.transform[:3, 3]
-    points[loose] = aligned[loose]
-    if known.any():
-        ranks = np.arange(min(NEIGHBOURS, known.sum())) + 1
-        # Queries come from far away, where shrinking each cell to its points would slow the search a hundredfold.
-        tree = KDTree(aligned[known], compact_nodes=False, balanced_tree=False)
-        distances, nearest = tree.query(aligned[loose], ranks, eps=0.1)
-        weights = ((distances[:, :1] + 1e-30) / (distances + 1e-30)) ** 2
-        shifts = (points - aligned)[known][nearest]
-        points[loose] += np.einsum("nk,nkd->nd", weights / weights.sum(axis=1, keepdims=True), shifts)
-    return points
+    return wrap(result).points

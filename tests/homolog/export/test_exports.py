@@ -16,6 +16,7 @@ from PIL.ExifTags import Base
 import homolog
 from homolog.core.errors import InputError, OptionError
 from homolog.core.options import Options
+from homolog.core.results import Wrap
 from homolog.export.formats import FORMATS, export, formats_for
 from homolog.io.meshes.ply import write_ply
 from tests.homolog.evaluation.known import image_result, point_result
@@ -158,13 +159,15 @@ f -1/2/-1 -2/1/-1 -3/2/-1"""
 
 def test_a_morphed_obj_changes_only_positions_and_normals():
     result = overlapping(read("quads.obj", QUADS))
+    wrap = Wrap(points=moved(result.source.points), folded=np.zeros(3, bool), distances=np.zeros(5), gap_share=0)
+    result = replace(result, wrap=wrap)
     expected = QUADS
     for old, new in {
         "v 0 0 0": "v 10 20 30",
         "1.0\t0 0": "10 20 32",
         "v 1 1 0": "v 8 20 32",
         "v 0 1 0": "v 8 20 30",
-        "v 4 4 0": "v 2 20 38",  # it has no partner, and moves with those that have
+        "v 4 4 0": "v 2 20 38",
         "vn 0 0 1": "vn 0 -1 0",
     }.items():
         expected = expected.replace(old, new)
@@ -179,7 +182,7 @@ def test_any_source_can_be_morphed(format, mirror):
         replace(MESHES.source, points=MESHES.source.points * signs[:3]),
         replace(MESHES.target, space="RAS"),
     )
-    result = replace(MESHES, source=source, target=target, transform=MESHES.transform * signs)
+    result = replace(MESHES, source=source, target=target, transform=MESHES.transform * signs, options=Options())
     mesh = read(*export(result, format))
     np.testing.assert_allclose(mesh.points, moved(MESHES.source.points), atol=1e-9)
     np.testing.assert_array_equal(mesh.faces, MESHES.source.faces[:, :: -1 if mirror else 1])

@@ -1,0 +1,162 @@
+"""Fit a shell to a scan from coarse to fine, letting go wherever it starts to fold.
+
+Each round fits smooth frames to the present shape, gathers the pulls of the map and of the closest points, and solves
+for the shape that best meets both. Smooth stretch is free, so the template takes the scan's proportions.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from homolog.core.arrays import Bools, Floats, Ints
+from homolog.core.progress import Progress
+from homolog.geometry.vectors import length, mean_by
+from homolog.registration.arap import Deformation, carry
+from homolog.registration.wrap.attraction import Attraction, Scan
+from homolog.registration.wrap.frames import broken_faces, fit_frames
+from homolog.registration.wrap.pins import Pins
+from homolog.registration.wrap.poisson import displacement, edge_forces
+from homolog.registration.wrap.shell import Shell
+from homolog.registration.wrap.warp import extended
+
+# Lengths are in units of √area, and weights are relative to a typical vertex's pull towards the scan.
+LEVEL_RADII = 0.004, 0.01  # they give about 50,000 and 8,000 cells
+LEAST_REDUCTION = 0.6  # a level must have less than this share of the next one's vertices
+MAP_ROUNDS, FIRST_ROUNDS, LATER_ROUNDS, MOST_MENDING_ROUNDS = 3, 24, 8, 12
+STIFFNESS = 3.0, 0.3  # in the first round and in the last
+MAP_WEIGHT = 0.3, 0.03
+MAP_FADING_DISTANCE = 0.02
+PIN_WEIGHT = 3.0
+FOLD_COSINE, MOST_SHEAR = -0.2, 7.0  # a face that is worse is about to break
+LETTING_GO = 0.3
+RECOVERY = 1.0
+SOLVER_STEPS = 10
+AREA_RANGE = 0.25, 4.0
+
+
+@dataclass(frozen=True, eq=False)
+class Guide:
+    """What is known of a shell's vertices before it is fitted."""
+
+    goals: Floats  # (N, 3) where the map puts them
+    confidence: Floats  # (N,)
+    is_matched: Bools  # the rest keep their shape
+    pins: Pins
+
+    def subset(self, rows: Ints) -> Guide:
+        number = np.full(len(self.goals), -1)
+        number[rows] = np.arange(len(rows))
+        pinned = number[self.pins.vertices]
+        pins = Pins(pinned[pinned >= 0], self.pins.places[pinned >= 0])
+        return Guide(self.goals[rows], self.confidence[rows], self.is_matched[rows], pins)
+
+    def coarsened(self, fine: Shell, coarse: Shell, cell: Ints) -> Guide:
+        count, areas = len(coarse.points), fine.sampling.areas
+        means = mean_by(cell, np.column_stack([self.confidence, self.is_matched]), areas, count)
+        goals = mean_by(cell, self.goals, areas * (self.is_matched + 1e-6), count)
+        pinned = cell[self.pins.vertices]
+        around = mean_by(cell, self.goals, areas, count)[pinned] - self.goals[self.pins.vertices]
+        offsets = length(coarse.points[pinned] - fine.points[self.pins.vertices]) / (length(around) + 1e-12)
+        pins = Pins(pinned, self.pins.places + around * offsets.clip(0, 1)[:, None])
+        return Guide(goals, means[:, 0], means[:, 1] > 0.5, pins)
+
+
+class Fit:
+    """A shell as it is being deformed."""
+
+    def __init__(self, shell: Shell, guide: Guide, points: Floats, holds: Floats) -> None:
+        self.shell, self.guide, self.points = shell, guide, points
+        self.holds = holds  # from 1 to 0 as a vertex is let go
+        self.masses = (shell.sampling.areas / shell.sampling.areas.mean()).clip(*AREA_RANGE)
+
+    def step(self, stiffness: float, map_weight: float, rings: int, attraction: Attraction | None) -> None:
+        shell, guide = self.shell, self.guide
+        self.meet_pins()
+        frames = fit_frames(shell, self.points, rings, self.holds)
+        forces = stiffness * edge_forces(shell.springs, shell.points, frames, self.points)
+        offsets, weights = self.guide.goals - self.points, self.masses * self.holds
+        grips = map_weight * weights * guide.confidence / (1 + (length(offsets) / MAP_FADING_DISTANCE) ** 2)
+        forces += grips[:, None] * offsets
+        grips[guide.pins.vertices] += PIN_WEIGHT * stiffness * self.holds[guide.pins.vertices]
+        pulls = (grips + 1e-4)[:, None, None] * np.eye(3)
+        if attraction:
+            attraction.add_pulls(pulls, forces, self.points, weights * guide.is_matched)
+        self.points = self.points + displacement(shell.springs, stiffness, pulls, forces, SOLVER_STEPS)
+
+    def meet_pins(self) -> None:
+        if len(self.guide.pins.vertices):
+            shifts = self.guide.pins.shifts(self.shell.points, self.points)
+            self.points, self.guide = self.points + shifts, replace(self.guide, goals=self.guide.goals + shifts)
+
+    def let_go(self) -> int:
+        """Weaken the pulls around each face that is about to break, and count those faces."""
+        is_broken = broken_faces(self.shell, self.points, FOLD_COSINE, MOST_SHEAR)
+        is_corner = np.bincount(self.shell.faces[is_broken].ravel(), minlength=len(self.points)) > 0
+        nearness = self.shell.smoothed(is_corner.astype(float), 1)
+        self.holds = np.minimum(1, self.holds * np.where(nearness > 0, LETTING_GO, RECOVERY))
+        return int(is_broken.sum())
+
+    def refined(self, shell: Shell, guide: Guide, cell: Ints) -> Fit:
+        coarse, count = self.shell.sampling, len(self.points)
+        state = Deformation(
+            self.points, fit_frames(self.shell, self.points, 1, self.holds), np.ones(count), np.empty(0)
+        )
+        points = carry(coarse.points, coarse.graph, state, coarse.spacing, shell.points, shell.points, cell)[0]
+        return Fit(shell, guide, points, np.sqrt(self.holds[cell]))
+
+
+def _between(ends: tuple[float, float], share: float) -> float:
+    return float(ends[0] * (ends[1] / ends[0]) ** share)
+
+
+def _levels(shell: Shell, guide: Guide) -> list[tuple[Shell, Guide, Ints]]:
+    """From fine to coarse, each with the cells that it gathers the level before into."""
+    levels = [(shell, guide, np.empty(0, np.int32))]
+    for radius in LEVEL_RADII:
+        coarse, cell = shell.coarsened(radius)
+        if len(coarse.points) < LEAST_REDUCTION * len(shell.points) and len(coarse.faces):
+            shell, guide = coarse, guide.coarsened(shell, coarse, cell)
+            levels.append((shell, guide, cell))
+    return levels
+
+
+def _at_spacing(scan: Scan, spacing: float) -> Scan:
+    """The scan, or a copy with about this spacing if that is much smaller."""
+    if scan.sampling.spacing > 0.6 * spacing:
+        return scan
+    coarse, cell = Shell(scan.sampling, scan.faces).coarsened(0.9 * spacing)
+    is_matched = np.bincount(cell, scan.is_matched - 0.5) > 0
+    return Scan(coarse.sampling, coarse.faces, is_matched)
+
+
+def fit_shell(shell: Shell, guide: Guide, scan: Scan, stiffness: float, progress: Progress) -> Floats:
+    """(N, 3) the shell's vertices on the scan. Both have about unit area, and the shell is roughly laid on the scan."""
+    levels = _levels(shell, guide)
+    samples = [scan]
+    for level, _, _ in levels:
+        samples.append(_at_spacing(samples[-1], min(level.sampling.spacing, 0.012)))
+    coarse, first, _ = levels[-1]
+    fit = Fit(coarse, first, extended(coarse, first.goals, ~first.is_matched), np.ones(len(coarse.points)))
+    for _ in range(MAP_ROUNDS):
+        fit.step(stiffness * STIFFNESS[0], 1.0, 4, None)
+    for depth in reversed(range(len(levels))):
+        is_first, is_last = depth == len(levels) - 1, depth == 0
+        if not is_first:
+            fit = fit.refined(*levels[depth][:2], levels[depth + 1][2])
+        surface = scan if is_last else samples[depth + 1]
+        attraction = Attraction(fit.shell, fit.points, surface, samples[depth + 1])
+        for share in np.linspace(0, 1, FIRST_ROUNDS) if is_first else np.linspace(0.5, 1, LATER_ROUNDS):
+            progress("wrapping", 0.1 + 0.8 * (len(levels) - 1 - depth + share) / len(levels))
+            fit.step(
+                stiffness * _between(STIFFNESS, share), _between(MAP_WEIGHT, share), round(4 - 2 * share), attraction
+            )
+            if is_first and share < 1 and round(share * (FIRST_ROUNDS - 1)) % 8 == 7:
+                fit.points = extended(coarse, fit.points, ~first.is_matched)
+            broken = fit.let_go()
+    for _ in range(MOST_MENDING_ROUNDS):
+        if not broken:
+            break
+        fit.step(stiffness * STIFFNESS[1], MAP_WEIGHT[1], 2, attraction)
+        broken = fit.let_go()
+    fit.meet_pins()
+    return fit.points
