@@ -9,7 +9,7 @@ import uvicorn
 
 from homolog.core.limits import MAX_BATCH_TARGETS
 from homolog_api.app import create_app
-from homolog_api.blobs import Blobs
+from homolog_api.jobs.blobs import Blobs
 from homolog_api.settings import Settings
 from homolog_worker.logs import configure_logging
 

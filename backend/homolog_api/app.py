@@ -16,12 +16,11 @@ from homolog import __version__
 from homolog.core.errors import HomologError
 from homolog.core.limits import MAX_BATCH_TARGETS
 from homolog_api import problems
-from homolog_api.dispatcher import Dispatcher
 from homolog_api.guard import Guard
-from homolog_api.routes import batches, jobs, results, service, workers
+from homolog_api.jobs.dispatcher import Dispatcher
+from homolog_api.jobs.tickets import Tickets
+from homolog_api.routes import batches, bundles, corrections, jobs, results, service, sessions, workers
 from homolog_api.settings import Settings
-from homolog_api.store import Store
-from homolog_api.tickets import Tickets
 from homolog_worker.protocol import API_PREFIX
 
 PAGE = Path(__file__).parent / "static"
@@ -31,9 +30,7 @@ def create_app(settings: Settings) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Dispatcher]]:
         assert settings.broker_url, "the supervisor starts a broker if none is set"
-        with closing(Store(settings.data_dir)) as store:
-            store.remove_unused(store.blobs.names())  # what a kill left between writing a file and recording it
-            dispatcher = Dispatcher(settings, store, Tickets(settings.broker_url, settings.run_seconds))
+        with closing(Dispatcher(settings, Tickets(settings.broker_url, settings.run_seconds))) as dispatcher:
             loops = asyncio.gather(dispatcher.keep_publishing(), dispatcher.keep_sweeping(), return_exceptions=True)
             yield {"dispatcher": dispatcher}
             loops.cancel()
@@ -56,7 +53,7 @@ def create_app(settings: Settings) -> FastAPI:
         responses={"default": failure},
         dependencies=[Security(HTTPBearer(auto_error=False))],  # for OpenAPI alone: the guard checks the token
     )
-    for resource in (service, jobs, results, batches, workers):
+    for resource in (service, sessions, jobs, corrections, results, batches, bundles, workers):
         api.include_router(resource.router)
     app.include_router(api)
     app.frontend("/", directory=PAGE, fallback="index.html", check_dir=False)

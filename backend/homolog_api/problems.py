@@ -3,7 +3,6 @@
 import errno
 import json
 import logging
-import sqlite3
 from collections.abc import Mapping
 
 from fastapi import Request, Response
@@ -22,11 +21,14 @@ STATUS_OF_CODE = {
     "forbidden": 403,
     "not_found": 404,
     "not_ready": 409,
+    "last_of_row": 409,
     "wrong_version": 409,
     "superseded": 410,
     LimitError.code: 413,
     "queue_full": 429,
     "internal_error": 500,
+    "time_limit": 500,
+    "worker_lost": 500,
     "disk_full": 507,
 }
 NO_ROOM = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
@@ -75,8 +77,6 @@ def _explain(error: Exception) -> HomologError:
         case HTTPException():
             return Refusal("invalid_request", f"The request is not valid. {error.detail.rstrip('.')}.")
         case OSError() if error.errno in NO_ROOM:
-            return disk_full()
-        case sqlite3.OperationalError(sqlite_errorcode=sqlite3.SQLITE_FULL):
             return disk_full()
     log.error("a request failed unexpectedly", exc_info=error)
     return Refusal("internal_error", "The server failed unexpectedly. Its log says why.")

@@ -1,19 +1,22 @@
 """The JSON that users send and receive."""
 
+from collections import Counter
 from datetime import datetime
 from typing import Any, Literal, Self
 
 from pydantic import Field
 
 from homolog.core.options import Kind
-from homolog_api.dispatcher import Dispatcher
-from homolog_api.store import Record, Status
+from homolog_api.jobs.dispatcher import Dispatcher, Obstacle
+from homolog_api.jobs.exports import needs_worker
+from homolog_api.jobs.records import BatchRecord, Record, Status
 from homolog_worker.protocol import API_PREFIX, Message, Problem, Task
 from homolog_worker.reports import MatchSummary, Offer, Report, Scores
 
 
 class Download(Offer):
     url: str
+    needs_worker: bool = Field(description="It takes real work. `POST …/exports` shows its progress.")
 
 
 class Job(Message):
@@ -23,15 +26,17 @@ class Job(Message):
     stage: str
     progress: float = Field(description="From 0 to 1.")
     error: Problem | None
-    waiting_for: Literal["broker", "worker"] | None = Field(description="What is down, while the job is queued.")
+    waiting_for: Obstacle | None = Field(description="What is down, absent or full, and so holds the job up.")
+    can_retry: bool = Field(description="It was cancelled, or failed for a cause other than its files and options.")
     created: datetime
     started: datetime | None
     finished: datetime | None
     attempts: int
+    inputs: list[str] = Field(description="The names of the files that are matched.")
     source: str
     target: str
     options: dict[str, Any] = Field(description="Of a match, those that differ from their defaults.")
-    parent: str | None = Field(description="The match that this job solves again, scores or transfers through.")
+    parent: str | None = Field(description="The match that this job solves again, or whose result it uses.")
     batch: str | None
     row: int | None
     summary: MatchSummary | None
@@ -43,18 +48,28 @@ class Job(Message):
         step, report = dispatcher.step(job), job.report or Report(offers=[])
         result = f"{API_PREFIX}/jobs/{job.id}/result?format="
         derived = {
+            "source": job.inputs[0],
+            "target": job.inputs[-1],
+            "can_retry": job.can_retry,
             "stage": step.stage,
             "progress": step.done,
             "waiting_for": dispatcher.waiting_for(job),
             "summary": report.summary,
             "score": report.score,
-            "downloads": [vars(offer) | {"url": result + offer.format} for offer in report.offers],
+            "downloads": [
+                vars(offer) | {"url": result + offer.format, "needs_worker": needs_worker(job, offer.format)}
+                for offer in report.offers
+            ],
         }
         return cls.model_validate(vars(job) | derived)
 
 
 class Rerun(Message):
     options: dict[str, Any] = Field({}, description="Laid over those of the earlier job. See /options.")
+
+
+class Export(Message):
+    format: str = Field(description="One of the match's `downloads`, or `morph-view`.")
 
 
 class Pins(Message):
@@ -70,6 +85,7 @@ class Counts(Message):
     queued: int = 0
     running: int = 0
     succeeded: int = 0
+    doubtful: int = Field(0, description="Of those that succeeded.")
     failed: int = 0
     cancelled: int = 0
 
@@ -79,13 +95,38 @@ class BatchInfo(Message):
     created: datetime
     template: str
     landmarks: str
+    options: dict[str, Any]
     counts: Counts
+
+    @classmethod
+    def of(cls, batch: BatchRecord, dispatcher: Dispatcher) -> Self:
+        return cls.model_validate(vars(batch) | {"counts": dispatcher.records.count_rows(batch.id)})
 
 
 class Batch(BatchInfo):
     landmark_names: list[str]
     rows: list[Job] = Field(description="In the order of upload.")
-    bundle: str | None = Field(description="The address of the ZIP, once a row has succeeded.")
+    earlier: list[Job] = Field(description="For rows that are being corrected, the job that the ZIP uses meanwhile.")
+    resumable: int = Field(description="How many rows `resume` would run again.")
+    bundle: str | None = Field(description="The address of the ZIP, once a row has a result.")
+
+    @classmethod
+    def of(cls, batch: BatchRecord, dispatcher: Dispatcher) -> Self:
+        rows, earlier = dispatcher.records.rows(batch.id), dispatcher.records.earlier_results(batch.id)
+        counts = Counter[str](job.status for job in rows)  # from these very rows, so that the two agree
+        counts["doubtful"] = sum(job.report.summary.is_doubtful for job in rows if job.report and job.report.summary)
+        derived = {
+            "counts": counts,
+            "rows": [Job.of(job, dispatcher) for job in rows],
+            "earlier": [Job.of(job, dispatcher) for job in earlier],
+            "resumable": sum(job.can_retry for job in rows),
+            "bundle": f"{API_PREFIX}/batches/{batch.id}/bundle" if counts["succeeded"] or earlier else None,
+        }
+        return cls.model_validate(vars(batch) | derived)
+
+
+class TemplateCheck(Message):
+    landmark_names: list[str]
 
 
 class RowChoice(Message):
@@ -96,7 +137,10 @@ class Health(Message):
     status: Literal["ok", "degraded"]
     version: str
     broker: bool
+    disk: bool = Field(description="False while the data folder's disk is full.")
     workers: int = Field(description="Those that have loaded their models and were heard in the last few seconds.")
+    gpu_workers: int = Field(description="Those among them that have a GPU.")
+    local_workers: int = Field(description="How many workers `homolog serve` starts itself.")
     queued: int
     running: int
 
@@ -123,6 +167,11 @@ class Limits(Message):
     pixels: int
     suffixes: dict[Kind, list[str]]
     landmark_suffixes: list[str]
+
+
+class Session(Message):
+    needs_token: bool
+    is_signed_in: bool
 
 
 class Credentials(Message):

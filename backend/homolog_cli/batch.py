@@ -41,8 +41,12 @@ def run(arguments: Namespace) -> int:
     for specimen in specimens:
         if specimen.error:
             print(printable(f"Failed: {specimen.error}"), file=sys.stderr)
+        elif specimen.doubt:
+            print(printable(f"Doubtful: {specimen.path}: {specimen.doubt}"))
     resumed = sum(specimen.resumed for specimen in specimens)
     print(f"Matched {len(matched)} of {len(specimens)} targets" + (f" ({resumed} done earlier)." if resumed else "."))
+    if mirrored := sum(specimen.is_mirrored for specimen in specimens):
+        print(f"Mirror images of the template: {mirrored}.")
     if matched:
         worst = ", ".join(f"{name} {quality:.2f}" for quality, name in matched[:WORST_SHOWN])
         print(printable(f"Lowest quality: {worst}. All are in {arguments.out / 'quality.csv'}."))

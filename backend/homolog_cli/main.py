@@ -9,6 +9,7 @@ from importlib import import_module
 
 import homolog
 from homolog.core.errors import HomologError, OptionError
+from homolog_cli.match_options import spell_out
 from homolog_cli.terminal import printable
 
 COMMANDS = ("match", "batch", "transfer", "score", "benchmark", "serve", "worker", "train")
@@ -25,7 +26,7 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def main(words: Sequence[str] | None = None) -> int:
-    arguments = make_parser().parse_args(words)
+    arguments = make_parser().parse_args(spell_out(sys.argv[1:] if words is None else words))
     atexit.register(gc.freeze)  # or Python searches all of torch for garbage on its way out
     try:
         return arguments.run(arguments) or 0

@@ -47,11 +47,16 @@ def add_parser(subparsers: Any) -> None:
 
 
 def _summary(result: Result) -> str:
+    from homolog.core.results import MeshResult
+
     elements = ELEMENTS[result.kind]
     line = f"Matched {(result.index >= 0).sum():,} of {len(result.index):,} {elements}, quality {result.quality:.2f}."
-    if result.kind == "meshes" and result.options.candidate == "best":
-        line += " If the map is flipped, try --candidate runner-up."
-    return "\n".join([line, *result.notes])
+    if isinstance(result, MeshResult):
+        line += " That is {:.0%} of the source and {:.0%} of the target.".format(*result.matched_shares)
+        if result.is_mirrored:
+            line += " The map is a reflection."
+    doubts = [f"Doubtful: {result.doubt}"] if result.is_doubtful else []
+    return "\n".join([line, *doubts, *(note for note in result.notes if note != result.doubt)])
 
 
 def run(arguments: Namespace) -> None:

@@ -1,8 +1,9 @@
 """The options of a match as command-line flags."""
 
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import fields
+from itertools import pairwise
 from typing import Any
 
 from homolog.core.options import KINDS, Kind, Options, option_choices
@@ -17,12 +18,20 @@ def add_match_options(parser: ArgumentParser, kinds: Collection[Kind] = KINDS) -
             continue
         how: dict[str, Any] = {"type": type(option.default), "metavar": "N"}
         if choices := option_choices(option.name):
-            how = {"choices": choices}
+            how = {"choices": choices} | ({"nargs": "?", "const": "always"} if option.name == "mirror" else {})
         elif isinstance(option.default, bool):
             how = {"action": BooleanOptionalAction if option.default else "store_true"}
         scope = "" if applies_to == KINDS else f"{' and '.join(applies_to)}; "
         text = f"{option.metadata['description']} ({scope}default: {str(option.default).lower()})"
         group.add_argument(f"--{option.name.replace('_', '-')}", default=None, help=text.replace("%", "%%"), **how)
+
+
+def spell_out(words: Sequence[str]) -> list[str]:
+    """A bare --mirror means always, also before a file's name, which argparse would take for its value."""
+    return [
+        "--mirror=always" if word == "--mirror" and following not in option_choices("mirror") else word
+        for word, following in pairwise([*words, ""])
+    ]
 
 
 def given_options(arguments: Namespace) -> dict[str, Any]:

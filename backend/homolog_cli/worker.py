@@ -21,7 +21,7 @@ def add_parser(subparsers: Any) -> None:
 
 def run(arguments: Namespace) -> None:
     refuse_windows("worker")
-    from homolog_worker.main import run_worker
+    from homolog_worker.runtime.main import run_worker
     from homolog_worker.settings import WorkerSettings
 
     run_worker(

@@ -27,7 +27,9 @@ def test_help_loads_nothing_heavy():
 def test_the_command_and_the_library_give_the_true_map(pair, capsys):
     source, target = pair
     assert main(["match", "a.obj", "b.ply", "-o", "out/map.npz", "-o", "map.txt", "-o", "map.ply"]) == 0
-    assert "Matched 642 of 642 vertices" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "Matched 642 of 642 vertices" in printed and "100% of the source and 100% of the target" in printed
+    assert "Doubtful" not in printed
     assert Path("map.target.ply").exists()
     saved, steps = homolog.load("out/map.npz"), []
     assert np.mean(saved.index[source.rows] == target.rows) > 0.95
@@ -48,6 +50,14 @@ def test_pins_come_from_a_table_and_from_landmarks(pair):
     result = homolog.load("map.npz")
     assert result.options.pins == tuple(zip(source.rows[:3], target.rows[:3], strict=True))
     np.testing.assert_array_equal(result.index[source.rows[:3]], target.rows[:3])
+
+
+def test_a_doubtful_match_prints_its_cause_once(capsys):
+    for seed, name in enumerate(["a.npy", "b.npy"]):
+        np.save(name, np.random.default_rng(seed).random((60, 3)))
+    assert main(["match", "a.npy", "b.npy", "-o", "map.npz"]) == 0
+    printed, doubt = capsys.readouterr().out, homolog.load("map.npz").doubt
+    assert f"Doubtful: {doubt}\n" in printed and printed.count(doubt) == 1
 
 
 def test_a_pin_must_be_a_vertex():

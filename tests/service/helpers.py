@@ -1,9 +1,11 @@
 """Inputs and checks that the tests of the service share."""
 
+import csv
 import http.client
 import io
 import json
 import re
+import zipfile
 from contextlib import closing
 
 import httpx
@@ -15,12 +17,16 @@ import homolog
 from homolog.export.archive import read_result
 from homolog.export.formats import export
 from homolog.io.files import File
+from homolog.io.landmarks import Landmarks, write_landmarks
 from homolog.io.meshes.ply import write_ply
+from homolog.io.reading import read_mesh
 from homolog_lab.benchmarks import generated
 from homolog_lab.local_service import PATIENCE_SECONDS, until
 
 POINTS = 30
-SECRET = "test-secret"
+SECRET, WORKER_SECRET = "test-secret", "for-workers"
+SHORT_LEASE = 4
+MARKED = [3, 400, 900, 1200]
 
 
 def table(name, values):
@@ -48,6 +54,12 @@ def hold(service, name="stuck.csv"):
 
 def state(service, job):
     return service.get(f"/jobs/{job['id']}")
+
+
+def empty(service):
+    for kind in ("batches", "jobs"):
+        for each in service.get(f"/{kind}", limit=1000):
+            service.client.delete(f"/{kind}/{each['id']}").raise_for_status()
 
 
 def stored_files(service):
@@ -131,3 +143,19 @@ def result_of(service, job):
 
 def view_of(service, job):
     return safetensors.numpy.load(service.client.get(f"/jobs/{job['id']}/view").raise_for_status().content)
+
+
+def landmarks_on(mesh, name, shift=0):
+    points = read_mesh(mesh).points[MARKED] + shift
+    landmarks = Landmarks(name=name, points=points, labels=tuple("abcd"), space="LPS")
+    return File(name, write_landmarks(landmarks, "fcsv"))
+
+
+def bundle_of(service, batch):
+    address = service.url + service.get(f"/batches/{batch['id']}")["bundle"]
+    with zipfile.ZipFile(io.BytesIO(service.client.get(address).raise_for_status().content)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def quality_rows(bundle):
+    return list(csv.DictReader(io.StringIO(bundle["quality.csv"].decode("utf-8-sig"))))

@@ -8,7 +8,7 @@ import httpx
 import pytest
 import yaml
 
-from tests.service.helpers import SECRET, part, point_pair, refusal, reply_to_headers
+from tests.service.helpers import SECRET, WORKER_SECRET, part, point_pair, refusal, reply_to_headers
 
 OTHER_SITE = "other-site.example"
 
@@ -68,15 +68,14 @@ def test_another_address_gets_a_token_that_outlasts_a_restart(start_service):
     assert second.client.get("/jobs", headers=headers).json() == []
 
 
-def test_every_route_checks_its_own_token_before_the_body(start_service):
-    service = start_service(workers=0, token=SECRET, worker_token="for-workers")
-    for method, path in set(routes(service)) - {("get", "/health"), ("post", "/session")}:
-        wrong = SECRET if path.startswith("/worker") else "for-workers"
+def test_every_route_checks_its_own_token_before_the_body(hub):
+    for method, path in set(routes(hub)) - {("get", "/health"), *routes(hub, "/session")}:
+        wrong = SECRET if path.startswith("/worker") else WORKER_SECRET
         for header in ("", "Bearer", f"Bearer {wrong}", f"Bearer {SECRET[:-1]}", "Bearer é".encode()):
-            refusal(service.client.request(method, path, headers={"Authorization": header}), 401, "unauthorized")
+            refusal(hub.client.request(method, path, headers={"Authorization": header}), 401, "unauthorized")
     for path in ("/jobs", "/batches", "/worker/heartbeat"):
-        refusal(reply_to_headers(service, path, 10**9), 401, "unauthorized")
-    assert SECRET not in service.log
+        refusal(reply_to_headers(hub, path, 10**9), 401, "unauthorized")
+    assert SECRET not in hub.log
 
 
 def test_worker_routes_need_their_token_on_loopback_too(service):
@@ -85,20 +84,47 @@ def test_worker_routes_need_their_token_on_loopback_too(service):
         refusal(service.client.request(method, path), 401, "unauthorized")
 
 
-def test_a_browser_exchanges_the_token_for_a_cookie(start_service):
-    service = start_service(workers=0, token=SECRET)
-    with httpx.Client(base_url=service.client.base_url, trust_env=False, timeout=None) as browser:
+def test_a_browser_exchanges_the_token_for_a_cookie(hub):
+    with httpx.Client(base_url=hub.client.base_url, trust_env=False, timeout=None) as browser:
         refusal(browser.post("/session", json={"token": "wrong"}), 401, "unauthorized")
         refusal(browser.get("/jobs"), 401, "unauthorized")
         cookie = browser.post("/session", json={"token": f" {SECRET}\n"}).headers["set-cookie"]
         assert "HttpOnly" in cookie and "SameSite=strict" in cookie and SECRET not in cookie
         assert browser.get("/jobs").json() == []
         refusal(browser.post("/examples/points", headers={"Origin": "http://127.0.0.1:1"}), 403, "forbidden")
+        assert browser.get("/session").json() == {"needs_token": True, "is_signed_in": True}
+        browser.delete("/session").raise_for_status()
+        assert browser.get("/session").json() == {"needs_token": True, "is_signed_in": False}
+        refusal(browser.get("/jobs"), 401, "unauthorized")
 
 
-def test_job_ids_are_128_random_bits(start_service):
-    service = start_service(workers=0)
-    ids = [service.submit(*point_pair())["id"] for _ in range(20)]
+def test_two_services_on_one_host_leave_each_other_signed_in(hub, start_service):
+    other = start_service(workers=0, token="another")
+    with httpx.Client(trust_env=False, timeout=None) as browser:  # like a browser, it keeps cookies by host alone
+        for each, token in (hub, SECRET), (other, "another"):
+            browser.post(f"{each.url}/api/v1/session", json={"token": token}).raise_for_status()
+        assert [browser.get(f"{each.url}/api/v1/jobs").status_code for each in (hub, other)] == [200, 200]
+        browser.delete(f"{other.url}/api/v1/session")
+        assert [browser.get(f"{each.url}/api/v1/jobs").status_code for each in (hub, other)] == [200, 401]
+
+
+@pytest.mark.parametrize(
+    ("host", "origin", "status"),
+    [
+        ("lab.example:443", "https://lab.example", 200),
+        ("Lab.example", "https://lab.example", 200),
+        ("lab.example:80", "http://lab.example", 200),
+        ("lab.example:443", "http://lab.example", 403),
+        ("lab.example:443", "https://lab.example:8443", 403),
+        ("lab.example", "https://lab.example:8443", 403),
+    ],
+)
+def test_a_proxy_may_add_the_usual_port(hub, host, origin, status):
+    assert hub.client.get("/jobs", headers={"Host": host, "Origin": origin}).status_code == status
+
+
+def test_job_ids_are_128_random_bits(hub):
+    ids = [hub.submit(*point_pair())["id"] for _ in range(20)]
     assert all(re.fullmatch("[0-9a-f]{32}", each) for each in ids)
     assert all(len(set(digits)) > 4 for digits in zip(*ids, strict=True))
 

@@ -52,7 +52,9 @@ def test_a_bad_range_is_refused_in_the_one_shape(service):
     route = f"/jobs/{service.finish(service.submit(SOURCE, TARGET))['id']}/result"
     assert service.client.get(route, headers={"Range": "bytes=0-1"}).content == b"PK"
     refusal(service.client.get(route, headers={"Range": "pages"}), 400, "invalid_request")
-    refusal(service.client.get(route, headers={"Range": "bytes=999999999-"}), 416, "invalid_request")
+    reply = service.client.get(route, headers={"Range": "bytes=999999999-"})
+    refusal(reply, 416, "invalid_request")
+    assert reply.headers["content-range"] == f"bytes */{len(service.client.get(route).content)}"
 
 
 def test_a_bad_file_fails_its_job_with_its_name_and_the_cause(service):

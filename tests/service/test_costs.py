@@ -8,14 +8,14 @@ import httpx
 import pytest
 
 from homolog_lab.benchmarks.service import rest_large
-from homolog_worker.client import Client
 from homolog_worker.reports import Manifest, Report
+from homolog_worker.runtime.client import Client
 from homolog_worker.settings import WorkerSettings
 
 SECOND_JOB = """
 import resource
 from concurrent.futures import ThreadPoolExecutor
-from homolog_worker.memory import keep_freed_memory
+from homolog_worker.runtime.memory import keep_freed_memory
 
 keep_freed_memory()
 for _ in range(2):

@@ -2,11 +2,14 @@
 
 import signal
 import socket
+from contextlib import closing
 
 import pytest
 
+from homolog_api.jobs.records import Records
 from homolog_lab.local_service import until
 from tests.service.helpers import (
+    SHORT_LEASE,
     events,
     exit_status,
     failure,
@@ -18,7 +21,6 @@ from tests.service.helpers import (
     state,
 )
 
-SHORT_LEASE = 3
 RECOVERY_SECONDS = 90
 
 
@@ -27,21 +29,20 @@ def ends_of(job, log):
 
 
 @pytest.mark.parametrize(("victim", "attempts"), [("child", 2), ("worker", 2), ("broker", 1), ("api", 1)])
-def test_jobs_end_once_and_rightly_after_a_part_is_killed(gate, start_service, victim, attempts):
-    service = start_service(lease_seconds=SHORT_LEASE if attempts > 1 else None)
-    held, queued = hold(service), service.submit(*point_pair(seed=1))
-    child, process = part(service, "child"), part(service, victim)
+def test_jobs_end_once_and_rightly_after_a_part_is_killed(gate, gated, victim, attempts):
+    held, queued = hold(gated), gated.submit(*point_pair(seed=1))
+    child, process = part(gated, "child"), part(gated, victim)
     process.kill()
     until(lambda: is_gone(child if victim == "worker" else process))  # a worker's child dies with it
     if victim != "child":
-        service.expect("is started again")
+        gated.expect(f"(?i)the {victim} ended")
     gate.touch()
 
-    assert service.finish(held)["attempts"] == attempts
-    assert service.download(held) == library_result(*point_pair("stuck.csv"))
-    assert service.download(service.finish(queued)) == library_result(*point_pair(seed=1))
-    assert [ends_of(job, service.log) for job in (held, queued)] == [1, 1]
-    until(lambda: service.get("/health")["status"] == "ok")
+    assert gated.finish(held)["attempts"] == attempts
+    assert gated.download(held) == library_result(*point_pair("stuck.csv"))
+    assert gated.download(gated.finish(queued)) == library_result(*point_pair(seed=1))
+    assert [ends_of(job, gated.log) for job in (held, queued)] == [1, 1]
+    until(lambda: gated.get("/health")["status"] == "ok")
 
 
 def test_killing_all_of_serve_leaves_no_orphan_and_loses_no_job(gate, start_service):
@@ -54,7 +55,7 @@ def test_killing_all_of_serve_leaves_no_orphan_and_loses_no_job(gate, start_serv
     until(lambda: all(map(is_gone, family)))
     gate.touch()
 
-    second = start_service(data_dir=first.data_dir)
+    second = start_service(data_dir=first.data_dir, lease_seconds=SHORT_LEASE)
     until(lambda: state(second, held)["attempts"] == 2, RECOVERY_SECONDS)
     assert state(second, done) == done
     for job, pair in (held, point_pair("stuck.csv")), (queued, point_pair(seed=1)), (done, point_pair(seed=2)):
@@ -62,32 +63,30 @@ def test_killing_all_of_serve_leaves_no_orphan_and_loses_no_job(gate, start_serv
         assert ends_of(job, first.log + second.log) == 1
 
 
-def test_a_job_that_kills_its_worker_fails_after_three_attempts_while_others_go_on(gate, start_service):
-    service = start_service(lease_seconds=SHORT_LEASE)
-    fatal, other = service.submit(*point_pair("fatal.csv")), service.submit(*point_pair())
-    assert "3 attempts" in failure(service, fatal, "worker_lost")
-    assert state(service, fatal)["attempts"] == 3
-    assert service.finish(other)["started"] < state(service, fatal)["finished"]
-    service.finish(service.submit(*point_pair()))
+def test_a_job_that_kills_its_worker_fails_after_three_attempts_while_others_go_on(gated):
+    fatal, other = gated.submit(*point_pair("fatal.csv")), gated.submit(*point_pair())
+    assert "3 attempts" in failure(gated, fatal, "worker_lost")
+    assert state(gated, fatal)["attempts"] == 3
+    assert gated.finish(other)["started"] < state(gated, fatal)["finished"]
+    gated.finish(gated.submit(*point_pair()))
 
 
-def test_a_bug_is_explained_in_the_log_and_not_to_the_user(gate, start_service):
-    service = start_service()
-    job = service.submit(*point_pair("buggy.csv"))
-    assert job["id"] in failure(service, job, "internal_error")
-    assert f"job {job['id']}: unexpected failure\nTraceback" in service.log
+def test_a_bug_is_explained_in_the_log_and_not_to_the_user(gated):
+    job = gated.submit(*point_pair("buggy.csv"))
+    assert job["id"] in failure(gated, job, "internal_error")
+    assert f"job {job['id']}: unexpected failure\nTraceback" in gated.log
 
 
-def test_a_job_accepted_while_the_broker_is_down_runs_when_it_returns(broker, start_service):
-    service = start_service(broker_url=broker.url)
-    service.wait_for_workers()
+def test_a_job_accepted_while_the_broker_is_down_runs_when_it_returns(broker, hub, join):
+    join()
+    hub.wait_for_workers()
     broker.kill()
-    until(lambda: not service.get("/health")["broker"])
-    job = service.submit(*point_pair())
+    until(lambda: not hub.get("/health")["broker"])
+    job = hub.submit(*point_pair())
     assert (job["status"], job["waiting_for"]) == ("queued", "broker")
-    assert service.get("/health")["status"] == "degraded"
+    assert hub.get("/health")["status"] == "degraded"
     broker.start()
-    assert service.download(service.finish(job)) == library_result(*point_pair())
+    assert hub.download(hub.finish(job)) == library_result(*point_pair())
 
 
 def test_a_frozen_worker_cannot_overwrite_the_attempt_that_replaced_it(gate, start_service):
@@ -120,8 +119,9 @@ def test_serve_stops_cleanly_in_mid_job_with_a_stream_open(gate, start_service, 
         assert exit_status(service) == 0
     until(lambda: all(map(is_gone, family)))
     assert "Traceback" not in service.log
-    later = state(start_service(workers=0, data_dir=service.data_dir), job)
-    assert (later["status"], later["attempts"]) == ("queued", 0)
+    with closing(Records(service.data_dir)) as records:
+        later = records.get(job["id"])
+    assert (later.status, later.attempts) == ("queued", 0)
 
 
 def test_serve_refuses_a_folder_in_use(service, run_command):

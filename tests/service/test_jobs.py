@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import fields
@@ -10,14 +11,18 @@ from urllib.parse import unquote
 import numpy as np
 import PIL.Image
 import pytest
+import safetensors.numpy
 
 import homolog
 from homolog.core.options import KINDS, Options
 from homolog.export.formats import export, formats_for
-from homolog_api.dispatcher import Dispatcher
+from homolog.io.files import File
+from homolog.io.reading import read_mesh
+from homolog_api.jobs.dispatcher import Dispatcher
+from homolog_api.jobs.records import Order
+from homolog_api.jobs.store import Store
 from homolog_api.routes.jobs import get_job
 from homolog_api.settings import Settings
-from homolog_api.store import Order, Store
 from homolog_lab.benchmarks.service import long_queue
 from homolog_worker.reports import Report
 from tests.service.helpers import (
@@ -44,6 +49,8 @@ def test_rest_gives_the_same_bytes_as_the_library_in_every_format(service, kind)
     expected, job = homolog.match(*pair), service.finish(job)
     assert (job["summary"]["kind"], job["summary"]["quality"]) == (kind, expected.quality)
     assert job["summary"]["matched"] == (expected.index >= 0).sum() > 0
+    if kind == "meshes":
+        assert job["summary"]["matched_shares"] == list(expected.matched_shares)
     assert [download["format"] for download in job["downloads"]] == formats_for(expected)
     for download in job["downloads"]:
         reply, file = service.client.get(service.url + download["url"]), export(expected, download["format"])
@@ -92,12 +99,11 @@ def test_images_have_previews_and_point_sets_have_labels(service):
     refusal(service.client.get(f"/jobs/{points['id']}/preview/source"), 404, "not_found")
 
 
-def test_progress_comes_by_polling_and_as_a_stream(gate, start_service):
-    service = start_service()
-    held, job = hold(service), service.submit(*point_pair())
-    assert service.get(f"/jobs/{held['id']}", wait=0.1)["progress"] == 0.5
-    refusal(service.client.get(f"/jobs/{held['id']}/result"), 409, "not_ready")
-    with service.client.stream("GET", f"/jobs/{job['id']}/events") as reply:
+def test_progress_comes_by_polling_and_as_a_stream(gate, gated):
+    held, job = hold(gated), gated.submit(*point_pair())
+    assert gated.get(f"/jobs/{held['id']}", wait=0.1)["progress"] == 0.5
+    refusal(gated.client.get(f"/jobs/{held['id']}/result"), 409, "not_ready")
+    with gated.client.stream("GET", f"/jobs/{job['id']}/events") as reply:
         stream = events(reply)
         seen = [next(stream)]
         gate.touch()
@@ -107,21 +113,63 @@ def test_progress_comes_by_polling_and_as_a_stream(gate, start_service):
     assert progress == sorted(progress) and progress[-1] == 1
     assert "reading" in [each["stage"] for each in seen]
     for source in ("api", "worker"):
-        assert f"{source} INFO job {job['id']}: " in service.log
+        assert f"{source} INFO job {job['id']}: " in gated.log
 
 
 def test_a_job_may_end_just_as_the_wait_for_it_runs_out(tmp_path):
-    async def ask(store):
-        dispatcher = Dispatcher(Settings(), store, tickets=None)
-        dispatcher.submit([(Order(task="match", source="a.csv", target="b.csv", options={}), {})])
-        waiting = asyncio.create_task(get_job(dispatcher.claim("ticket"), dispatcher, wait=1e-9))
+    async def ask(dispatcher):
+        await dispatcher.submit([(Order(task="match", inputs=["a.csv", "b.csv"], options={}), {})])
+        waiting = asyncio.create_task(get_job(await dispatcher.claim("ticket", False), dispatcher, wait=1e-9))
         await asyncio.sleep(0)  # the wait begins, and its time is up before it can hear of the end
         await asyncio.sleep(0)
-        dispatcher.succeed("ticket", Report(offers=[]), {})
+        with closing(Store(tmp_path)) as store:
+            store.succeed("ticket", Report(offers=[]), {})
         return await waiting
 
-    with closing(Store(tmp_path)) as store:
-        assert asyncio.run(ask(store)).status == "succeeded"
+    with closing(Dispatcher(Settings(data_dir=tmp_path), tickets=None)) as dispatcher:
+        assert asyncio.run(ask(dispatcher)).status == "succeeded"
+
+
+def test_an_export_that_takes_work_is_a_job_and_is_made_once(gate, gated):
+    job = gated.finish(gated.submit(*mesh_pair()))
+    route, wanted = f"/jobs/{job['id']}/exports", {"format": "morphed-ply"}
+    needs_worker = {download["format"]: download["needs_worker"] for download in job["downloads"]}
+    assert (needs_worker["morphed-ply"], needs_worker["csv"]) == (True, False)
+    hold(gated)
+    cancelled = gated.post(f"/jobs/{gated.post(route, json=wanted)['id']}/cancel")
+    export = gated.post(route, json=wanted)
+    assert (export["task"], export["status"], export["parent"]) == ("export", "queued", job["id"])
+    assert gated.post(route, json=wanted)["id"] == export["id"] != cancelled["id"]
+    assert gated.download(job, "csv")  # while the only worker is busy
+    with ThreadPoolExecutor() as pool:
+        plain = pool.submit(gated.download, job, "morphed-ply")
+        gate.touch()
+    assert plain.result() == gated.download(gated.finish(export)) == gated.download(job, "morphed-ply")
+    assert gated.log.count("export started") == 1
+    assert gated.get("/jobs", parent=job["id"]) == []
+
+    morph = safetensors.numpy.load(gated.download(job, "morph-view"))["morphed_points"]
+    shape = read_mesh(File("morphed.ply", plain.result()))
+    np.testing.assert_allclose(morph + view_of(gated, job)["target_origin"], shape.points, atol=1e-4)
+    refusal(gated.client.post(route, json={"format": "doc"}), 422, "invalid_option")
+    gated.client.delete(f"/jobs/{job['id']}").raise_for_status()
+    refusal(gated.client.get(f"/jobs/{export['id']}"), 404, "not_found")
+
+
+def test_recent_work_is_found_by_part_of_a_name(hub):
+    jobs = [hub.submit(*point_pair(name))["id"] for name in ("Schädel_1.csv", "100%.csv", "femur.csv")]
+    batch = hub.submit_batch(("template.ply", b""), table("marks.csv", np.eye(3)), [("SCHÄDEL.ply", b"")])["id"]
+    for text, expected in ("HÄD", jobs[:1]), ("%", jobs[1:2]), ("_", jobs[:1]), ("target", jobs[::-1]), ('"', []):
+        assert [job["id"] for job in hub.get("/jobs", search=text)] == expected
+    for text, expected in ("schä", [batch]), ("TEMPL", [batch]), ("marks", [batch]), ("femur", []):
+        assert [each["id"] for each in hub.get("/batches", search=text)] == expected
+
+
+def test_curl_saves_a_download_under_its_own_name(service, tmp_path):
+    job = service.finish(service.submit(*point_pair("Schädel 骨; 100%.csv")))
+    address = service.url + job["downloads"][0]["url"]
+    subprocess.run(["curl", "--noproxy", "*", "-sfOJ", address], cwd=tmp_path, check=True)
+    assert [path.name for path in tmp_path.iterdir()] == ["Schädel 骨; 100%-to-target.npz"]
 
 
 def test_options_come_from_their_one_definition(service):

@@ -8,8 +8,9 @@ import pytest
 
 from homolog.core import limits
 from homolog.io.files import File
-from homolog_lab.local_service import until
+from homolog_lab.local_service import LocalService, until
 from tests.service.helpers import (
+    empty,
     failure,
     hold,
     is_gone,
@@ -60,14 +61,22 @@ def test_a_header_that_claims_too_much_is_refused_under_a_memory_cap(start_servi
     assert part(service, "child") == child
 
 
-def test_uploads_past_their_limits_are_refused_and_leave_nothing(start_service):
-    service = start_service(workers=0, upload_bytes=2000, batch_bytes=5 * 10**6)
+@pytest.fixture(scope="module")
+def strict(tmp_path_factory):
+    settings = {"workers": 0, "upload_bytes": 2000, "batch_bytes": 5 * 10**6, "queued_jobs": 3}
+    with LocalService(tmp_path_factory.mktemp("strict"), **settings) as service:
+        yield service
+
+
+def test_uploads_past_their_limits_are_refused_and_leave_nothing(strict):
+    service, before = strict, stored_files(strict)
     assert [service.get("/limits")[name] for name in ("upload_bytes", "vertices")] == [2000, limits.MAX_VERTICES]
     source, target = point_pair()
     reply = service.client.post("/jobs", files={"source": source, "target": ("long.csv", target.data * 10)})
     assert "long.csv" in refusal(reply, 413, "limit_exceeded") and "2,000" in reply.text
     assert "2,000" in refusal(reply_to_headers(service, "/jobs", BILLION), 413, "limit_exceeded")
-    assert "5,000,000" in refusal(reply_to_headers(service, "/batches", BILLION), 413, "limit_exceeded")
+    for route in ("/batches", "/batches/0/rows"):
+        assert "5,000,000" in refusal(reply_to_headers(service, route, BILLION), 413, "limit_exceeded")
     refusal(reply_to_headers(service, "/session", BILLION), 413, "limit_exceeded")
 
     start = b'--b\r\nContent-Disposition: form-data; name="source"; filename="a.csv"\r\n\r\n'
@@ -76,21 +85,21 @@ def test_uploads_past_their_limits_are_refused_and_leave_nothing(start_service):
         "/jobs", content=unannounced, headers={"Content-Type": "multipart/form-data; boundary=b"}
     )
     refusal(reply, 413, "limit_exceeded")
-    assert stored_files(service) == set()
+    assert stored_files(service) == before
 
 
-def test_a_batch_takes_targets_up_to_its_limit(start_service):
-    service = start_service(workers=0)
+def test_a_batch_takes_targets_up_to_its_limit(hub):
     for excess in (1, 50):
         targets = [("targets", TRIANGLE)] * (limits.MAX_BATCH_TARGETS + excess)
-        reply = service.client.post("/batches", files=[("template", TRIANGLE), ("landmarks", LANDMARKS), *targets])
+        reply = hub.client.post("/batches", files=[("template", TRIANGLE), ("landmarks", LANDMARKS), *targets])
         assert f"{limits.MAX_BATCH_TARGETS:,}" in refusal(reply, 413, "limit_exceeded")
-    batch = service.submit_batch(TRIANGLE, LANDMARKS, [TRIANGLE] * limits.MAX_BATCH_TARGETS)
+    batch = hub.submit_batch(TRIANGLE, LANDMARKS, [TRIANGLE] * limits.MAX_BATCH_TARGETS)
     assert batch["counts"]["queued"] == limits.MAX_BATCH_TARGETS
+    refusal(hub.client.post(f"/batches/{batch['id']}/rows", files={"targets": TRIANGLE}), 413, "limit_exceeded")
 
 
-def test_a_full_queue_refuses_before_the_upload(start_service):
-    service = start_service(workers=0, queued_jobs=3)
+def test_a_full_queue_refuses_before_the_upload(strict):
+    service = strict
     service.submit(*point_pair())
     files = [("template", TRIANGLE), ("landmarks", LANDMARKS), *[("targets", TRIANGLE)] * 3]
     refusal(service.client.post("/batches", files=files), 429, "queue_full")
@@ -99,6 +108,7 @@ def test_a_full_queue_refuses_before_the_upload(start_service):
     refusal(service.client.post(f"/jobs/{jobs[0]['id']}/rerun", json={}), 429, "queue_full")
     service.post(f"/jobs/{jobs[0]['id']}/cancel")
     assert service.submit(*point_pair())["status"] == "queued"
+    empty(service)
 
 
 def test_a_job_that_runs_too_long_is_stopped(gate, start_service):

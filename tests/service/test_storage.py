@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from homolog_api.store import FORMAT_VERSION, Store
-from homolog_lab.local_service import LocalService
+from homolog_api.jobs.database import FORMAT_VERSION
+from homolog_api.jobs.store import Store
+from homolog_lab.local_service import Command, LocalService, until
 from tests.service.helpers import (
     exit_status,
     failure,
@@ -32,20 +33,24 @@ class OnSmallDisk(LocalService):
     script = 'mkdir data && mount -t tmpfs -o size=40m small data && exec "$@"'
     program = (*OWN_MOUNTS, "sh", "-c", script, "sh", *LocalService.program)
 
-    def fill(self, leaving=0):
+    def fill(self):
         filler = Path(f"/proc/{self.process.pid}/cwd/data/filler")
         with suppress(OSError), filler.open("wb", buffering=0) as stream:
-            while shutil.disk_usage(filler).free > leaving:
+            while True:
                 stream.write(bytes(4096))
         return filler
 
 
 @pytest.fixture
-def cramped(gate, tmp_path):
+def can_mount(tmp_path):
     probe = [*OWN_MOUNTS, "mount", "-t", "tmpfs", "probe", str(tmp_path)]
     if not shutil.which("unshare") or subprocess.run(probe, capture_output=True).returncode:
         pytest.skip("needs a mount namespace")
-    with OnSmallDisk(tmp_path / "cramped", warm_up=[], lease_seconds=3) as service:
+
+
+@pytest.fixture
+def cramped(can_mount, gate, tmp_path):
+    with OnSmallDisk(tmp_path / "cramped", warm_up=[]) as service:
         yield service
         print(service.log)
 
@@ -54,33 +59,42 @@ def upload(service):
     return service.client.post("/jobs", files=dict(zip(("source", "target"), point_pair(), strict=True)))
 
 
-def test_a_disk_that_runs_low_gives_a_clear_error_and_damages_nothing(gate, cramped):
+def test_a_full_disk_is_named_and_damages_nothing(gate, cramped):
+    large = cramped.wait(cramped.submit(("large.csv", b" " * 2**20), ("large.csv", b"")))
     done, running = cramped.finish(cramped.submit(*point_pair())), hold(cramped)
-    filler = cramped.fill(leaving=2**20)
+    queued = cramped.submit(*point_pair(seed=1))
+    filler = cramped.fill()
     assert "disk is full" in refusal(upload(cramped), 507, "disk_full")
+    refusal(cramped.client.post(f"/jobs/{large['id']}/rerun", json={}), 507, "disk_full")
+    until(lambda: not cramped.get("/health")["disk"])
+    assert (cramped.get("/health")["status"], state(cramped, running)["waiting_for"]) == ("degraded", "disk")
     gate.touch()
     assert "disk is full" in failure(cramped, running, "disk_full")
-    assert len(list(filler.with_name("files").iterdir())) == 5  # four inputs, and one result
+    assert [state(cramped, queued)[key] for key in ("status", "waiting_for")] == ["queued", "disk"]
+    assert len(list(filler.with_name("files").iterdir())) == 9  # eight inputs, and one result
     assert cramped.download(done) == library_result(*point_pair())
-    filler.unlink()
-    cramped.finish(cramped.rerun(running))
 
-
-def test_a_disk_without_one_free_byte_loses_no_job_and_lets_one_be_deleted(gate, cramped):
-    large = cramped.wait(cramped.submit(("large.csv", b" " * 2**20), ("large.csv", b"")))
-    running, queued = hold(cramped), cramped.submit(*point_pair(seed=1))
-    filler = cramped.fill()
-    refusal(upload(cramped), 507, "disk_full")
-    refusal(cramped.client.post(f"/jobs/{large['id']}/rerun", json={}), 507, "disk_full")
-    gate.touch()
-    cramped.expect(f"job {running['id']}: left for another attempt: The server's disk is full")
-    assert state(cramped, queued)["status"] == "queued"
     filler.unlink()
-    for job, pair in (running, point_pair("stuck.csv")), (queued, point_pair(seed=1)):
+    assert state(cramped, running)["can_retry"]
+    for job, pair in (cramped.rerun(running), point_pair("stuck.csv")), (queued, point_pair(seed=1)):
         assert cramped.download(cramped.finish(job)) == library_result(*pair)
-
+    until(filler.with_name("spare").exists)
     cramped.fill()
     assert cramped.client.delete(f"/jobs/{large['id']}").status_code == 204
+
+
+def test_a_start_on_a_full_disk_says_so_and_advises_no_backup(can_mount, tmp_path):
+    class Filled(Command):
+        script = (
+            'mkdir data && mount -t tmpfs -o size=1m small data && cp -r "$0"/* data && ! cp /dev/zero data/x && "$@"'
+        )
+        program = (*OWN_MOUNTS, "sh", "-c", script, str(tmp_path / "data"), *Command.program)
+
+    (tmp_path / "data").mkdir()
+    Store(tmp_path / "data").close()
+    with Filled(tmp_path / "run", "serve", port=0, data_dir="data") as command:
+        assert exit_status(command) == 1
+    assert "disk is full" in command.log and "backup" not in command.log
 
 
 def newer(folder):

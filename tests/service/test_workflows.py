@@ -1,46 +1,31 @@
-"""Scoring, correcting, transferring and batches, over REST."""
-
-import csv
-import io
-import zipfile
+"""Scoring, correcting and transferring, over REST."""
 
 import numpy as np
 import pytest
 
-import homolog
 from homolog import evaluation
 from homolog.io.files import File
-from homolog.io.landmarks import Landmarks, read_landmarks, write_landmarks
-from homolog.io.reading import read_mesh
 from homolog.transfer.values import carry_file
 from tests.service.helpers import (
+    MARKED,
     POINTS,
     failure,
-    hold,
     image_pair,
+    landmarks_on,
     library_result,
     mesh_pair,
     point_pair,
     refusal,
     result_of,
     state,
-    stored_files,
     table,
     view_of,
 )
-
-MARKED = [3, 400, 900, 1200]
 
 
 @pytest.fixture(scope="module")
 def job(service):
     return service.finish(service.submit(*mesh_pair()))
-
-
-def landmarks_on(mesh, name, shift=0):
-    points = read_mesh(mesh).points[MARKED] + shift
-    landmarks = Landmarks(name=name, points=points, labels=tuple("abcd"), space="LPS")
-    return File(name, write_landmarks(landmarks, "fcsv"))
 
 
 def score(service, job, *truth, **form):
@@ -103,7 +88,7 @@ def test_ground_truth_can_come_with_the_upload_and_follows_a_correction(service)
     assert [child["status"] for child in children(service, failing)] == ["cancelled"]
 
 
-@pytest.mark.parametrize("options", [{"pins": [[3, 900]]}, {"candidate": "runner-up"}, {"mirror": True}], ids=str)
+@pytest.mark.parametrize("options", [{"pins": [[3, 900]]}, {"candidate": "runner-up"}, {"mirror": "always"}], ids=str)
 def test_solving_again_needs_no_upload_and_keeps_the_earlier_result(service, job, options):
     earlier = service.download(job)
     again = service.rerun(job, **options)
@@ -114,11 +99,11 @@ def test_solving_again_needs_no_upload_and_keeps_the_earlier_result(service, job
     assert service.download(job) == earlier
 
 
-def test_options_add_up_over_corrections(start_service):
-    service = start_service(workers=0)
-    mirrored = service.rerun(service.submit(*mesh_pair(), pins=[[1, 2]]), mirror=True)
-    assert mirrored["options"] == {"pins": [[1, 2]], "mirror": True}
-    assert service.rerun(mirrored, pins=[])["options"] == {"mirror": True}
+def test_options_add_up_over_corrections(hub):
+    mirrored = hub.rerun(hub.submit(*mesh_pair(), pins=[[1, 2]]), mirror=True)
+    assert mirrored["options"] == {"pins": [[1, 2]], "mirror": "always"}
+    assert hub.rerun(mirrored, pins=[], mirror="never")["options"] == {"mirror": "never"}
+    assert hub.rerun(mirrored, pins=[], mirror=False)["options"] == {}
 
 
 def test_pins_come_from_a_table_or_from_two_landmark_files(service, job):
@@ -126,7 +111,15 @@ def test_pins_come_from_a_table_or_from_two_landmark_files(service, job):
     assert service.post(route, files={"file": ("pins.csv", b"source,target\n1,2\n3,4\n")})["pins"] == [[1, 2], [3, 4]]
     files = {"file": landmarks_on(source, "a.fcsv"), "target_file": landmarks_on(target, "b.fcsv")}
     assert service.post(route, files=files)["pins"] == [[vertex, vertex] for vertex in MARKED]
-    assert "vertex 99999" in failure(service, service.rerun(job, pins=[[99999, 0]]), "invalid_option")
+
+
+def test_pins_out_of_range_or_two_for_one_vertex_are_refused_on_loading(service, job):
+    count = job["summary"]["target_count"]
+    for text, cause in (f"1,2\n3,{count}\n", f"vertex {count}"), ("1,2\n1,4\n", "vertex 1"), ("1,2\n3,2\n", "vertex 2"):
+        reply = service.client.post(f"/jobs/{job['id']}/pins", files={"file": ("pins.csv", text.encode())})
+        assert reply.status_code == 422 and cause in reply.text
+    reply = service.client.post(f"/jobs/{job['id']}/rerun", json={"options": {"pins": [[0, count]]}})
+    assert f"target.ply run from 0 to {count - 1}" in refusal(reply, 422, "invalid_option")
 
 
 @pytest.mark.parametrize("onto", ["source", "target"])
@@ -140,62 +133,10 @@ def test_a_field_is_carried_as_in_the_library(service, job, onto):
     refusal(service.client.post(f"/jobs/{transfer['id']}/rerun", json={}), 404, "not_found")
 
 
-def bundle_of(service, batch):
-    address = service.url + service.get(f"/batches/{batch['id']}")["bundle"]
-    with zipfile.ZipFile(io.BytesIO(service.client.get(address).raise_for_status().content)) as archive:
-        return {name: archive.read(name) for name in archive.namelist()}
-
-
-def test_a_batch_carries_landmarks_and_a_row_can_be_corrected(service):
-    before, (template, target) = stored_files(service), mesh_pair()
-    landmarks, other = landmarks_on(template, "marks.fcsv"), mesh_pair(seed=500)[1]
-    batch = service.submit_batch(template, landmarks, [target, File("=broken.ply", target.data[:999]), other])
-    first, broken, last = batch["rows"]
-    assert batch["landmark_names"] == list("abcd")
-    assert "=broken.ply" in failure(service, broken, "invalid_input")
-    results = {"target": result_of(service, first), "target_2": result_of(service, last)}
-    listed = service.get("/batches")[0]
-    assert (listed["id"], listed["counts"]["succeeded"], listed["counts"]["failed"]) == (batch["id"], 2, 1)
-    assert first["id"] not in [job["id"] for job in service.get("/jobs")]
-
-    def carried(name):
-        return read_landmarks(File("out.fcsv", bundle_of(service, batch)[f"landmarks/{name}.fcsv"])).points
-
-    for name, result in results.items():
-        np.testing.assert_allclose(carried(name), homolog.carry_landmarks(result, read_landmarks(landmarks)).points)
-    view, files = view_of(service, last), bundle_of(service, batch)
-    np.testing.assert_allclose(view["target_landmarks"] + view["target_origin"], carried("target_2"), atol=1e-4)
-    assert {"landmarks.tps", "shapes/target.ply", "shapes/target_2.ply"} <= set(files)
-    quality = list(csv.DictReader(io.StringIO(files["quality.csv"].decode("utf-8-sig"))))
-    assert [row["status"] for row in quality] == ["failed", "succeeded", "succeeded"]
-    assert not quality[0]["file"].startswith("=")
-
-    original = carried("target")
-    service.finish(service.rerun(first, pins=[[MARKED[0], 7]]))
-    failure(service, service.rerun(first, pins=[[99999, 0]]), "invalid_option")  # this one does not take the row
-    np.testing.assert_allclose(carried("target")[0], read_mesh(target).points[7], atol=1e-4)
-    refusal(service.client.put(f"/batches/{batch['id']}/rows/2", json={"job": first["id"]}), 404, "not_found")
-    service.client.put(f"/batches/{batch['id']}/rows/0", json={"job": first["id"]}).raise_for_status()
-    assert np.array_equal(carried("target"), original)
-
-    service.client.delete(f"/batches/{batch['id']}").raise_for_status()
-    refusal(service.client.get(f"/batches/{batch['id']}"), 404, "not_found")
-    assert stored_files(service) - before == set()
-
-
-def test_landmarks_that_are_not_on_the_template_are_named(service):
-    template, target = mesh_pair()
-    batch = service.submit_batch(template, landmarks_on(template, "astray.fcsv", shift=50), [target])
-    assert "not on source.ply" in failure(service, batch["rows"][0], "invalid_input")
-    refusal(service.client.get(f"/batches/{batch['id']}/bundle"), 409, "not_ready")
-
-
-def test_a_single_job_goes_before_a_batch_which_can_be_cancelled(gate, start_service):
-    service, (template, target) = start_service(), mesh_pair()
-    first = hold(service)
-    batch = service.submit_batch(template, landmarks_on(template, "marks.fcsv"), [target] * 3)
-    single = service.submit(*point_pair("slow.csv"))
-    service.post(f"/jobs/{first['id']}/cancel")
-    service.expect(f"job {single['id']}: match started")
-    assert service.get(f"/batches/{batch['id']}")["counts"]["queued"] == 3
-    assert service.post(f"/batches/{batch['id']}/cancel")["counts"]["cancelled"] == 3
+def test_one_file_of_a_failed_job_can_be_replaced(service):
+    source, target = point_pair()
+    failed = service.wait(service.submit(source, ("empty.csv", b""), device="cpu"))
+    assert (failed["status"], failed["can_retry"]) == ("failed", False)
+    again = service.post(f"/jobs/{failed['id']}/replace", files={"target": target})
+    assert (again["inputs"], again["parent"]) == ([source.name, target.name], failed["id"])
+    assert service.download(service.finish(again)) == library_result(source, target, device="cpu")

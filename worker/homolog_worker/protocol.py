@@ -7,14 +7,15 @@ from pydantic import BaseModel, ConfigDict, Field
 API_PREFIX = "/api/v1"
 HEARTBEAT_SECONDS = 0.5
 
-Task = Literal["match", "score", "transfer"]
+Task = Literal["match", "score", "transfer", "export", "check"]
 
 # A job's files go by role.
 SIDES = ("source", "target")
 LANDMARKS = "landmarks"  # on the source, in a batch
 FIELD = "field"  # what a transfer carries
-RESULT = "result"  # the NPZ of a match: its output, and an input of its scores and transfers
+RESULT = "result"  # the NPZ of a match: its output, and an input of its follow-ups
 VIEW = "view"  # the arrays that show a score
+MORPH_VIEW = "morph-view"  # the arrays that show the wrap
 TRUTH = ("truth", "second-truth")
 
 
@@ -44,6 +45,7 @@ class Heartbeat(Message):
     worker: str = Field(max_length=200)
     version: str = Field(max_length=200)
     ready: bool = Field(description="False until the models are loaded and the broker has answered.")
+    has_gpu: bool
     tickets: list[str] = Field(description="The attempts that are running here.")
 
 

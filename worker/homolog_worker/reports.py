@@ -5,18 +5,24 @@ from pydantic import Field
 from homolog.core.options import Kind
 from homolog.evaluation import ScoreSummary
 from homolog.geometry.two_views import Model
+from homolog.io.files import File
 from homolog_worker.protocol import Message
 
 
 class MatchSummary(Message):
     kind: Kind
     quality: float = Field(description="From 0 to 1: how well the inputs correspond as a whole.")
+    is_doubtful: bool = False
+    doubt: str = Field("", description="For a doubtful result, the cause and what to try.")
     notes: list[str]
     seconds: float
     source_count: int
     target_count: int
     matched: int
     dimensions: int
+    matched_shares: tuple[float, float] | None = Field(None, description="Of the source's surface and the target's.")
+    is_mirrored: bool | None = None
+    missing_landmarks: list[str] | None = Field(None, description="In a batch, those that this target lacks.")
     candidate: str | None = None
     runner_up: str | None = None
     model: Model | None = None
@@ -42,6 +48,9 @@ class Report(Message):
     summary: MatchSummary | None = None
     score: Scores | None = None
     offers: list[Offer]
+
+
+type Delivery = tuple[Report, dict[str, File]]  # the files go by role
 
 
 class Manifest(Message):

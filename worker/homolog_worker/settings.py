@@ -1,10 +1,12 @@
 """What a worker needs to join a service."""
 
 import json
+import re
 from collections.abc import Iterable
 from typing import Annotated, Any, Self
+from urllib.parse import quote, unquote, urlsplit
 
-from pydantic import Field, PositiveInt, ValidationError
+from pydantic import AfterValidator, Field, PositiveInt, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from homolog.core.errors import OptionError
@@ -12,8 +14,20 @@ from homolog.core.options import KINDS, Kind
 
 PREFIX = "HOMOLOG_"
 
+
+def _quote_password(url: str) -> str:
+    """A password is pasted as it is, with any / ? or # in it. One that is already escaped stays as it is."""
+    if found := re.fullmatch(r"(rediss?://[^:/@]*:)(.*)(@[^@]*)", url):
+        url = found[1] + quote(unquote(found[2]), safe="") + found[3]
+    try:
+        urlsplit(url).port  # noqa: B018  it raises if the port is no number
+    except ValueError:
+        raise ValueError("write it as redis://:PASSWORD@HOST:PORT") from None  # the cause may quote the password
+    return url
+
+
 HttpAddress = Annotated[str, Field(pattern=r"^https?://")]
-BrokerAddress = Annotated[str, Field(pattern=r"^(redis|rediss|redis\+socket)://")]
+BrokerAddress = Annotated[str, Field(pattern=r"^(redis|rediss|redis\+socket)://"), AfterValidator(_quote_password)]
 Token = Annotated[str, Field(pattern=r"^[!-~]+$")]  # what fits in an HTTP header
 
 

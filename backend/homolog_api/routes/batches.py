@@ -2,49 +2,38 @@
 
 import asyncio
 import io
-import os
-from collections.abc import AsyncIterator, Iterable
-from concurrent.futures import ThreadPoolExecutor
+import logging
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Response, UploadFile
-from fastapi.responses import StreamingResponse
+from fastapi import APIRouter, Path, Request, UploadFile
 
-from homolog.collection.bundle import Outcome, bundle_files
-from homolog.core.errors import HomologError, OptionError
-from homolog.core.results import MeshResult
-from homolog.export.archive import read_result
-from homolog.io.files import File, safe_stem, write_zip
+from homolog.core.errors import OptionError
 from homolog.io.landmarks import read_landmarks
 from homolog.io.reading import check_suffix
-from homolog_api.blobs import Blobs
-from homolog_api.dispatcher import Dispatcher
+from homolog_api.jobs import rows
+from homolog_api.jobs.dispatcher import Dispatcher
+from homolog_api.jobs.records import BatchRecord, Order
+from homolog_api.jobs.store import Store
 from homolog_api.problems import Refusal
 from homolog_api.routes.requests import (
+    AnyBatch,
     OptionsText,
     PageSize,
     PageStart,
+    Search,
     Service,
-    accept,
     parse_options,
-    read_inline,
-    stored,
+    wait_for_success,
 )
-from homolog_api.routes.results import attachment, binary
-from homolog_api.schemas import Batch, BatchInfo, Job, RowChoice
-from homolog_api.store import BatchRecord, Files, Order, Record
-from homolog_worker.protocol import API_PREFIX, LANDMARKS, RESULT
+from homolog_api.routes.uploads import Stream, accept, path_of, read_inline, stored
+from homolog_api.schemas import Batch, BatchInfo, RowChoice, TemplateCheck
+from homolog_worker.protocol import LANDMARKS
 
-CHUNK_BYTES = 2**20
+log = logging.getLogger(__name__)
+
+Row = Annotated[int, Path(ge=0, le=10**9, description="Counted from 0.")]
 
 router = APIRouter(prefix="/batches", tags=["batches"])
-
-
-async def _any_batch(id: str, service: Service) -> BatchRecord:
-    return service.store.batch(id)
-
-
-AnyBatch = Annotated[BatchRecord, Depends(_any_batch)]
 
 
 @router.post("", status_code=202)
@@ -55,115 +44,113 @@ async def submit_batch(
     targets: list[UploadFile],
     options: OptionsText = "{}",
 ) -> Batch:
-    service.check_room(len(targets))
     values = parse_options(options)
     if "pins" in values:
         raise OptionError("A batch takes no pins. Add them to a single row afterwards, by solving it again.")
-    meshes = [accept(upload, service.settings.upload_bytes) for upload in (template, *targets)]
-    check_suffix(meshes[0][0])  # a stray file among the targets fails only its own row
-    landmark_file = await asyncio.to_thread(read_inline, landmarks)
-    names = (await asyncio.to_thread(read_landmarks, landmark_file)).labels
-    streams = [(landmark_file.name, io.BytesIO(landmark_file.data)), *meshes]
-    async with stored(service, streams) as (points, source, *specimens):
-        batch = BatchRecord(template=source.name, landmarks=points.name, landmark_names=names)
-        orders = [
-            (
-                Order(task="match", source=source.name, target=target.name, options=values, batch=batch.id, row=row),
-                {"source": source, "target": target, LANDMARKS: points},
-            )
-            for row, target in enumerate(specimens)
-        ]
-        service.submit(orders, batch)
-    return _describe(batch, service)
+    service.check_device(values)
+    streams, names = await _accept_template(service, template, landmarks)
+    async with stored(service, [*streams, *_accept_targets(service, targets)]) as (source, points, *files):
+        batch = BatchRecord(template=source.name, landmarks=points.name, landmark_names=names, options=values)
+        specimens = list(zip(map(path_of, targets), files, strict=True))
+        await service.change(rows.start, batch, {"source": source, LANDMARKS: points}, specimens)
+    log.info("batch %s: %d targets accepted", batch.id, len(targets))
+    return Batch.of(batch, service)
+
+
+@router.post("/check")
+async def check_template(
+    service: Service, request: Request, template: UploadFile, landmarks: UploadFile
+) -> TemplateCheck:
+    """Have a worker check that the landmarks are on the template, before any target is uploaded. Nothing is kept."""
+    streams, names = await _accept_template(service, template, landmarks)
+    async with stored(service, streams) as (source, points):
+        order = Order(task="check", inputs=[source.name], options={})
+        job = await service.submit([(order, {"source": source, LANDMARKS: points})])
+    try:
+        await wait_for_success(request, job)
+    finally:
+        await service.change(Store.delete, job)
+    return TemplateCheck(landmark_names=names)
 
 
 @router.get("")
-async def list_batches(service: Service, limit: PageSize = 50, offset: PageStart = 0) -> list[BatchInfo]:
+async def list_batches(
+    service: Service, search: Search = "", limit: PageSize = 50, offset: PageStart = 0
+) -> list[BatchInfo]:
     """Newest first."""
-    return [_outline(batch, service) for batch in service.store.recent_batches(limit, offset)]
+    return [BatchInfo.of(batch, service) for batch in service.records.recent_batches(search, limit, offset)]
 
 
 @router.get("/{id}")
 async def get_batch(batch: AnyBatch, service: Service) -> Batch:
-    return _describe(batch, service)
+    return Batch.of(batch, service)
+
+
+@router.post("/{id}/rows", status_code=202)
+async def add_rows(batch: AnyBatch, service: Service, targets: list[UploadFile]) -> Batch:
+    """Add specimens."""
+    async with stored(service, _accept_targets(service, targets)) as files:
+        await service.change(rows.extend, batch, list(zip(map(path_of, targets), files, strict=True)))
+    return Batch.of(batch, service)
 
 
 @router.put("/{id}/rows/{row}")
-async def choose_row(batch: AnyBatch, row: int, choice: RowChoice, service: Service) -> Batch:
+async def choose_row(batch: AnyBatch, row: Row, choice: RowChoice, service: Service) -> Batch:
     """Go back to an earlier job of a row that was solved again."""
-    job = service.store.get(choice.job)
+    job = service.records.get(choice.job)
     if (job.batch, job.row) != (batch.id, row):
         raise Refusal("not_found", "That job does not belong to this row.")
-    service.store.choose(job)
-    return _describe(batch, service)
+    await service.change(Store.choose, job)
+    return Batch.of(batch, service)
+
+
+@router.put("/{id}/rows/{row}/target", status_code=202)
+async def replace_target(batch: AnyBatch, row: Row, service: Service, target: UploadFile) -> Batch:
+    """Give a row another file. Its earlier jobs stay, and can be chosen again."""
+    async with stored(service, _accept_targets(service, [target])) as (file,):
+        await service.change(rows.replace, batch, row, (path_of(target), file))
+    return Batch.of(batch, service)
+
+
+@router.delete("/{id}/rows/{row}", status_code=204)
+async def delete_row(batch: AnyBatch, row: Row, service: Service) -> None:
+    """Remove a specimen with all its jobs. The last one takes the batch with it."""
+    service.records.row(batch.id, row)
+    await service.change(Store.delete_row, batch.id, row)
 
 
 @router.post("/{id}/cancel")
 async def cancel_batch(batch: AnyBatch, service: Service) -> Batch:
     """Stop the rows that have not ended."""
-    service.store.cancel_batch(batch.id)
-    service.announce()
-    return _describe(batch, service)
+    await service.change(Store.cancel_batch, batch.id)
+    return Batch.of(batch, service)
+
+
+@router.post("/{id}/resume")
+async def resume_batch(batch: AnyBatch, service: Service) -> Batch:
+    """Run again the rows that were cancelled, or failed for a cause other than their files."""
+    service.check_room(sum(job.can_retry for job in service.records.rows(batch.id)))
+    await service.change(rows.resume, batch)
+    return Batch.of(batch, service)
 
 
 @router.delete("/{id}", status_code=204)
 async def delete_batch(batch: AnyBatch, service: Service) -> None:
-    service.store.delete_batch(batch.id)
-    service.announce()
+    await service.change(Store.delete_batch, batch.id)
 
 
-@router.get("/{id}/bundle", **binary("application/zip"))
-async def download_bundle(batch: AnyBatch, service: Service) -> Response:
-    """Landmarks and shapes for the rows that have succeeded, and a quality table of all rows."""
-    rows = [(job, service.store.files(job.id)) for job in service.store.rows(batch.id)]
-    if not any(job.status == "succeeded" for job, _ in rows):
-        raise Refusal("not_ready", "No row of this batch has succeeded yet. Wait for one, or read their errors.")
-    blobs = service.store.blobs
-    landmarks = await asyncio.to_thread(lambda: read_landmarks(blobs.read(rows[0][1][LANDMARKS])))
-    files = bundle_files(landmarks, (_outcome(job, files, blobs) for job, files in rows))
-    name = f"{safe_stem(batch.template)}-batch.zip"
-    return StreamingResponse(_zipped(files), media_type="application/zip", headers=attachment(name))
+async def _accept_template(
+    service: Dispatcher, template: UploadFile, landmarks: UploadFile
+) -> tuple[list[Stream], list[str]]:
+    """The two files, and the names of the landmarks."""
+    mesh = accept(template, service.settings.upload_bytes)
+    check_suffix(mesh[0])
+    file = await asyncio.to_thread(read_inline, landmarks)
+    names = (await asyncio.to_thread(read_landmarks, file)).labels
+    return [mesh, (file.name, io.BytesIO(file.data))], list(names)
 
 
-def _outline(batch: BatchRecord, service: Dispatcher) -> BatchInfo:
-    return BatchInfo.model_validate(vars(batch) | {"counts": service.store.count_rows(batch.id)})
-
-
-def _describe(batch: BatchRecord, service: Dispatcher) -> Batch:
-    outline = _outline(batch, service)
-    return Batch(
-        **vars(outline),
-        landmark_names=list(batch.landmark_names),
-        rows=[Job.of(job, service) for job in service.store.rows(batch.id)],
-        bundle=f"{API_PREFIX}/batches/{batch.id}/bundle" if outline.counts.succeeded else None,
-    )
-
-
-def _outcome(job: Record, files: Files, blobs: Blobs) -> Outcome:
-    if job.status != "succeeded":
-        return Outcome(job.target, None, job.error.message if job.error else f"Not matched: the job is {job.status}.")
-    try:
-        result = read_result(blobs.read(files[RESULT]))
-    except HomologError as error:  # deleted since the download began, or in a newer format
-        return Outcome(job.target, None, str(error))
-    assert isinstance(result, MeshResult)
-    return Outcome(job.target, result)
-
-
-async def _zipped(files: Iterable[File]) -> AsyncIterator[bytes]:
-    """A large batch takes minutes to pack, so it is sent as it is written. A failure breaks off the reply."""
-    reader, writer = os.pipe()
-
-    def pack() -> None:
-        with os.fdopen(writer, "wb") as stream:
-            write_zip(stream, files)
-
-    pool = ThreadPoolExecutor(2)
-    try:
-        packing = pool.submit(pack)
-        while chunk := await asyncio.wrap_future(pool.submit(os.read, reader, CHUNK_BYTES)):
-            yield chunk
-        await asyncio.wrap_future(packing)
-    finally:
-        pool.submit(os.close, reader)  # if the client left, this ends `pack` with a broken pipe
-        pool.shutdown(wait=False)
+def _accept_targets(service: Dispatcher, targets: list[UploadFile]) -> list[Stream]:
+    """A stray file among them fails only its own row."""
+    service.check_room(len(targets))
+    return [accept(upload, service.settings.upload_bytes) for upload in targets]

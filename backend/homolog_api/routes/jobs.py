@@ -1,4 +1,4 @@
-"""Submitting, following, repeating and removing jobs."""
+"""Submitting, following and removing jobs."""
 
 import asyncio
 import io
@@ -13,35 +13,26 @@ from fastapi.sse import EventSourceResponse
 
 from homolog.core.errors import OptionError
 from homolog.core.options import Kind
-from homolog.core.results import MeshResult, Result
 from homolog.evaluation import TRUTH_FORMATS
-from homolog.io.landmarks import read_landmarks
 from homolog.io.reading import check_suffix
-from homolog.transfer.pins import pins_from_landmarks, read_pins
 from homolog.transfer.values import Method, Side
-from homolog_api.blobs import StoredFile
-from homolog_api.dispatcher import Dispatcher
+from homolog_api.jobs.dispatcher import Dispatcher
+from homolog_api.jobs.records import Files, Order
+from homolog_api.jobs.store import Store
 from homolog_api.problems import Refusal
 from homolog_api.routes.requests import (
     AnyJob,
-    AnyMatch,
     FinishedMatch,
     OptionsText,
     PageSize,
     PageStart,
+    Search,
     Service,
-    Stream,
-    accept,
-    checked_options,
-    finished_job,
     parse_options,
-    read_inline,
-    stored,
 )
-from homolog_api.routes.results import derive
-from homolog_api.schemas import Job, Pins, Rerun
-from homolog_api.store import Files, Order
-from homolog_worker.protocol import FIELD, LANDMARKS, SIDES, TRUTH, Task
+from homolog_api.routes.uploads import Stream, accept, stored
+from homolog_api.schemas import Job
+from homolog_worker.protocol import FIELD, TRUTH
 
 LONGEST_WAIT_SECONDS = 60
 
@@ -79,11 +70,12 @@ async def submit_example(kind: Kind, service: Service) -> Job:
 async def list_jobs(
     service: Service,
     parent: Annotated[str | None, Query(description="List what came from this job instead.")] = None,
+    search: Search = "",
     limit: PageSize = 50,
     offset: PageStart = 0,
 ) -> list[Job]:
     """The matches outside batches, newest first."""
-    return [Job.of(job, service) for job in service.store.recent(parent, limit, offset)]
+    return [Job.of(job, service) for job in service.records.recent(parent, search, limit, offset)]
 
 
 @router.get("/jobs/{id}")
@@ -97,9 +89,9 @@ async def get_job(
     if wait:
         with suppress(TimeoutError):
             async with asyncio.timeout(wait):
-                while not service.store.get(job.id).has_ended:
+                while not service.records.get(job.id).has_ended:
                     await service.next_change()
-        job = service.store.get(job.id)  # it may have ended just as the time ran out
+        job = service.records.get(job.id)  # it may have ended just as the time ran out
     return Job.of(job, service)
 
 
@@ -109,7 +101,7 @@ async def follow_job(job: AnyJob, service: Service) -> AsyncIterator[Job]:
     sent = None
     with suppress(Refusal):
         while True:
-            job = service.store.get(job.id)
+            job = service.records.get(job.id)
             if (current := Job.of(job, service)) == sent:
                 await service.next_change()
                 continue
@@ -121,49 +113,14 @@ async def follow_job(job: AnyJob, service: Service) -> AsyncIterator[Job]:
 @router.post("/jobs/{id}/cancel")
 async def cancel_job(job: AnyJob, service: Service) -> Job:
     """Stop the job and keep its files. A job that has ended stays as it is."""
-    service.store.cancel(job.id)
-    service.announce()
-    return Job.of(service.store.get(job.id), service)
+    await service.change(Store.cancel, job.id)
+    return Job.of(service.records.get(job.id), service)
 
 
 @router.delete("/jobs/{id}", status_code=204)
 async def delete_job(job: AnyJob, service: Service) -> None:
-    """Stop the job, and remove it with its files, scores and transfers."""
-    service.store.delete(job.id)
-    service.announce()
-
-
-@router.post("/jobs/{id}/rerun", status_code=202)
-async def rerun_match(job: AnyMatch, rerun: Rerun, service: Service) -> Job:
-    """Solve again as a new job, from the same files. It takes over the ground truth, and the row in a batch."""
-    options = checked_options(job.options | rerun.options)
-    order = Order(
-        task="match", source=job.source, target=job.target, options=options, parent=job.id, batch=job.batch, row=job.row
-    )
-    orders = [(order, _inputs(service, job.id, (*SIDES, LANDMARKS)))]
-    if scored := service.store.latest_truth(job.id):
-        orders.append((_following(order, "score", scored.options), _inputs(service, scored.id, TRUTH)))
-    return Job.of(service.submit(orders), service)
-
-
-@router.post("/jobs/{id}/pins")
-async def parse_pins(
-    job: AnyMatch,
-    service: Service,
-    file: Annotated[UploadFile, File(description="Pairs of vertex numbers, or landmarks on the source.")],
-    target_file: Annotated[UploadFile | None, File(description="The same landmarks on the target.")] = None,
-) -> Pins:
-    """Read pins from files, to be shown or passed to `rerun`. Landmarks need a match that has succeeded."""
-    if target_file is None:
-        return Pins(pins=list(await asyncio.to_thread(lambda: read_pins(read_inline(file)))))
-
-    def nearest_vertices(result: Result) -> Pins:
-        if not isinstance(result, MeshResult):
-            raise OptionError(f"Pins apply only to meshes, and these inputs are {result.kind}.")
-        on_source, on_target = (read_landmarks(read_inline(upload)) for upload in (file, target_file))
-        return Pins(pins=list(pins_from_landmarks(result.source, on_source, result.target, on_target)))
-
-    return await derive(service, await finished_job(job), nearest_vertices)
+    """Stop the job, and remove it with its files, scores, transfers and exports."""
+    await service.change(Store.delete, job)
 
 
 @router.post("/jobs/{id}/scores", status_code=202)
@@ -175,7 +132,7 @@ async def submit_score(
     index_base: IndexBase = None,
 ) -> Job:
     """Score a match against ground truth. Without any, measure round-trip error and stretch."""
-    order = _following(job, "score", _scoring(truth_kind, index_base))
+    order = job.follow_up("score", _scoring(truth_kind, index_base))
     return await _submit_following(service, order, truth, TRUTH)
 
 
@@ -188,7 +145,7 @@ async def submit_transfer(
     method: Annotated[Method, Form()] = "auto",
 ) -> Job:
     """Carry labels or a field through a match."""
-    order = _following(job, "transfer", {"onto": onto, "method": method})
+    order = job.follow_up("transfer", {"onto": onto, "method": method})
     return await _submit_following(service, order, [file], [FIELD])
 
 
@@ -204,27 +161,19 @@ async def _submit_match(
     for name, _ in streams[:2]:
         check_suffix(name)
     async with stored(service, streams) as (source, target, *truth):
-        order = Order(task="match", source=source.name, target=target.name, options=options)
+        order = Order(task="match", inputs=[source.name, target.name], options=options)
         orders: list[tuple[Order, Files]] = [(order, {"source": source, "target": target})]
         if scoring:
-            orders.append((_following(order, "score", scoring), dict(zip(TRUTH, truth, strict=False))))
-        return Job.of(service.submit(orders), service)
+            orders.append((order.follow_up("score", scoring), dict(zip(TRUTH, truth, strict=False))))
+        return Job.of(await service.submit(orders), service)
 
 
 async def _submit_following(service: Dispatcher, order: Order, uploads: list[UploadFile], roles: Sequence[str]) -> Job:
     async with stored(service, [accept(upload, service.settings.upload_bytes) for upload in uploads]) as files:
-        return Job.of(service.submit([(order, dict(zip(roles, files, strict=False)))]), service)
-
-
-def _following(match: Order, task: Task, options: dict[str, Any]) -> Order:
-    return Order(task=task, source=match.source, target=match.target, options=options, parent=match.id)
+        return Job.of(await service.submit([(order, dict(zip(roles, files, strict=False)))]), service)
 
 
 def _scoring(truth_kind: str, index_base: int | None) -> dict[str, Any]:
     if truth_kind not in TRUTH_FORMATS:
         raise OptionError(f"truth_kind must be one of {', '.join(TRUTH_FORMATS)}.")
     return {"truth_kind": truth_kind, "index_base": index_base}
-
-
-def _inputs(service: Dispatcher, job: str, roles: Sequence[str]) -> dict[str, StoredFile]:
-    return {role: file for role, file in service.store.files(job).items() if role in roles}

@@ -3,13 +3,9 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from http import HTTPStatus
-from typing import Annotated, Any, Literal
-from urllib.parse import quote
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, HTTPException, Query, Response
-from fastapi.responses import FileResponse
-from starlette.types import Message, Receive, Scope, Send
+from fastapi import APIRouter, Query, Request, Response
 
 from homolog.core.errors import OptionError
 from homolog.core.results import Result
@@ -17,63 +13,52 @@ from homolog.export.archive import read_result
 from homolog.export.formats import FORMATS, export
 from homolog.io import images
 from homolog.io.landmarks import read_landmarks
-from homolog_api.dispatcher import Dispatcher
+from homolog_api.jobs.dispatcher import Dispatcher
+from homolog_api.jobs.exports import needs_worker, order_export
+from homolog_api.jobs.records import Record
 from homolog_api.problems import Refusal
-from homolog_api.routes.requests import FinishedJob, FinishedMatch, Service
-from homolog_api.schemas import Labels
-from homolog_api.store import Record
-from homolog_api.views import match_view
-from homolog_worker.protocol import LANDMARKS, RESULT, SIDES, VIEW
+from homolog_api.routes.requests import FinishedJob, FinishedMatch, Service, wait_for_success
+from homolog_api.routes.responses import BINARY, StoredResponse, attachment, binary
+from homolog_api.schemas import Export, Job, Labels
+from homolog_worker.protocol import LANDMARKS, MORPH_VIEW, RESULT, SIDES, VIEW
+from homolog_worker.views import match_view
 
-BINARY = "application/octet-stream"
 _EXPORTERS = ThreadPoolExecutor(2)  # each holds a whole result or photo in memory
 
 router = APIRouter(prefix="/jobs/{id}", tags=["results"])
-
-
-class StoredResponse(FileResponse):
-    """Starlette would refuse a bad Range header in plain text. Raising gives it the shape of every other failure."""
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_success(message: Message) -> None:
-            if message.get("status", HTTPStatus.OK) >= HTTPStatus.BAD_REQUEST:
-                raise HTTPException(message["status"], "The file has no such range")
-            await send(message)
-
-        await super().__call__(scope, receive, send_success)
-
-
-def binary(media_type: str) -> dict[str, Any]:
-    """How OpenAPI describes a route that returns a file."""
-    return {"response_class": Response, "responses": {200: {"content": {media_type: {}}}}}
-
-
-def attachment(name: str) -> dict[str, str]:
-    encoded = quote(name, safe="")
-    return {"Content-Disposition": f"attachment; filename=\"{encoded}\"; filename*=UTF-8''{encoded}"}
 
 
 @router.get("/result", **binary("*/*"))
 async def download(
     job: FinishedJob,
     service: Service,
+    request: Request,
     format: Annotated[str | None, Query(description="One of the job's `downloads`; by default the first.")] = None,
 ) -> Response:
-    formats = [offer.format for offer in job.report.offers] if job.report else []
-    format = format or next(iter(formats), "")
-    if format not in formats:
-        raise OptionError(f"This job has no such download. It has: {', '.join(formats) or 'none'}.")
-    files = service.store.files(job.id)
-    if file := files.get(RESULT if format == "npz" else format):
-        return StoredResponse(service.store.blobs.path(file), media_type=BINARY, headers=attachment(file.name))
-    name, data = await derive(service, job, lambda result: export(result, format))
-    return Response(data, media_type=FORMATS[format].media_type, headers=attachment(name))
+    """For a download that needs a worker, the reply waits until it is made."""
+    format = _offered(job, format)
+    files = service.records.files(job.id)
+    if format not in files and needs_worker(job, format):
+        made = await wait_for_success(request, await order_export(service, job, {"format": format}))
+        files = service.records.files(made.id)
+    elif format not in (*files, "npz"):
+        name, data = await derive(service, job, lambda result: export(result, format))
+        return Response(data, media_type=FORMATS[format].media_type, headers=attachment(name))
+    file = files[RESULT if format == "npz" and job.task == "match" else format]
+    media_type = FORMATS[format].media_type if format in FORMATS else BINARY
+    return StoredResponse(service.blobs.path(file), media_type=media_type, headers=attachment(file.name))
+
+
+@router.post("/exports", status_code=202)
+async def submit_export(job: FinishedMatch, wanted: Export, service: Service) -> Job:
+    """Have a worker make a download, as a job with progress. Asking again gives the same job."""
+    return Job.of(await order_export(service, job, {"format": _offered(job, wanted.format)}), service)
 
 
 @router.get("/view", **binary(BINARY))
 async def view(job: FinishedJob, service: Service) -> Response:
     """The arrays that show a match or a score, as safetensors."""
-    files, blobs = service.store.files(job.id), service.store.blobs
+    files, blobs = service.records.files(job.id), service.blobs
     if job.task != "match":
         if VIEW not in files:
             raise Refusal("not_found", "This kind of job has no view.")
@@ -88,10 +73,10 @@ async def view(job: FinishedJob, service: Service) -> Response:
 @router.get("/preview/{side}", **binary("image/jpeg"))
 async def preview(job: FinishedMatch, side: Literal["source", "target"], service: Service) -> Response:
     """One of two matched images, as it is displayed, and no larger than a screen."""
-    if not (job.report and job.report.summary and job.report.summary.kind == "images"):
+    if job.kind != "images":
         raise Refusal("not_found", f"This kind of job has no {side}-preview.")
-    file, blobs = service.store.files(job.id)[side], service.store.blobs
-    data = await asyncio.wrap_future(_EXPORTERS.submit(lambda: images.preview(blobs.read(file))))
+    file = service.records.files(job.id)[side]
+    data = await asyncio.wrap_future(_EXPORTERS.submit(lambda: images.preview(service.blobs.read(file))))
     return Response(data, media_type="image/jpeg")
 
 
@@ -107,5 +92,13 @@ async def labels(job: FinishedMatch, service: Service) -> Labels:
 
 async def derive[T](service: Dispatcher, job: Record, make: Callable[[Result], T]) -> T:
     """Make something from a match's result, away from the event loop."""
-    files, blobs = service.store.files(job.id), service.store.blobs
-    return await asyncio.wrap_future(_EXPORTERS.submit(lambda: make(read_result(blobs.read(files[RESULT])))))
+    file = service.records.files(job.id)[RESULT]
+    return await asyncio.wrap_future(_EXPORTERS.submit(lambda: make(read_result(service.blobs.read(file)))))
+
+
+def _offered(job: Record, format: str | None) -> str:
+    formats = [offer.format for offer in job.report.offers] if job.report else []
+    format = format or next(iter(formats), "")
+    if format not in formats and (format, job.kind) != (MORPH_VIEW, "meshes"):
+        raise OptionError(f"This job has no such download. It has: {', '.join(formats) or 'none'}.")
+    return format

@@ -1,9 +1,9 @@
-"""What the service says about itself, and signing in."""
+"""What the service says about itself."""
 
 from dataclasses import fields
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter
 
 from homolog import __version__
 from homolog.core import limits
@@ -11,12 +11,9 @@ from homolog.core.options import Options, option_choices
 from homolog.evaluation import TRUTH_FORMATS
 from homolog.io.landmarks import LANDMARK_SUFFIXES
 from homolog.io.reading import SUFFIXES
-from homolog_api.guard import SESSION_COOKIE, is_same_secret, session_key
-from homolog_api.problems import Refusal
 from homolog_api.routes.requests import Service
-from homolog_api.schemas import Credentials, Health, Limits, OptionInfo
+from homolog_api.schemas import Health, Limits, OptionInfo
 
-SESSION_SECONDS = 30 * 86_400
 OPTION_TYPES: dict[type, Any] = {bool: "boolean", int: "integer", float: "number", str: "choice", tuple: "pairs"}
 
 router = APIRouter(tags=["service"])
@@ -24,14 +21,17 @@ router = APIRouter(tags=["service"])
 
 @router.get("/health")
 async def health(service: Service) -> Health:
-    """Whether the broker and any worker are up. Needs no token."""
+    """Whether the broker and any worker are up, and the disk has room. Needs no token."""
     return Health(
-        status="ok" if service.broker_is_up and service.workers else "degraded",
+        status="ok" if service.broker_is_up and service.workers and service.disk_has_room else "degraded",
         version=__version__,
         broker=service.broker_is_up,
+        disk=service.disk_has_room,
         workers=service.workers,
-        queued=service.store.count("queued"),
-        running=service.store.count("running"),
+        gpu_workers=service.gpu_workers,
+        local_workers=service.settings.workers,
+        queued=service.records.count("queued"),
+        running=service.records.count("running"),
     )
 
 
@@ -74,17 +74,3 @@ async def list_limits(service: Service) -> Limits:
 async def list_truth_kinds() -> dict[str, str]:
     """The kinds of ground truth, each with a sentence."""
     return TRUTH_FORMATS
-
-
-@router.post("/session", status_code=204)
-async def sign_in(credentials: Credentials, request: Request, response: Response, service: Service) -> None:
-    """Exchange the token for a cookie, which a browser also sends with links, images and event streams."""
-    token = service.settings.token
-    if token is None:
-        return
-    if not is_same_secret(credentials.token.strip(), token):
-        raise Refusal("unauthorized", "That is not this service's token. Check it and try again.")
-    secure = request.headers.get("origin", "").startswith("https:")
-    response.set_cookie(
-        SESSION_COOKIE, session_key(token), SESSION_SECONDS, httponly=True, samesite="strict", secure=secure
-    )

@@ -7,11 +7,12 @@ from fastapi.responses import FileResponse
 from pydantic import Json
 
 from homolog import __version__
-from homolog_api.dispatcher import Dispatcher
+from homolog_api.jobs.dispatcher import Dispatcher
+from homolog_api.jobs.records import FOLLOW_UPS, Files, Record
 from homolog_api.problems import Refusal
-from homolog_api.routes.requests import Service, stored
-from homolog_api.routes.results import BINARY, binary
-from homolog_api.store import Files, Record
+from homolog_api.routes.requests import Service
+from homolog_api.routes.responses import BINARY, binary
+from homolog_api.routes.uploads import stored
 from homolog_worker.protocol import RESULT, Assignment, Heartbeat, Orders, Problem, Step
 from homolog_worker.reports import Manifest
 
@@ -21,14 +22,15 @@ router = APIRouter(prefix="/worker", tags=["workers"])
 @router.post("/heartbeat")
 async def hear(heartbeat: Heartbeat, service: Service) -> Orders:
     _check_version(heartbeat.version)
-    return Orders(stop=service.hear(heartbeat), jobs_are_waiting=bool(service.store.count_ready(1)))
+    waiting = service.records.count_ready(heartbeat.has_gpu, 1)
+    return Orders(stop=service.hear(heartbeat), jobs_are_waiting=bool(waiting))
 
 
 @router.put("/attempts/{ticket}")
-async def claim(ticket: str, version: str, service: Service) -> Assignment | None:
-    """Take the next job, if there is one."""
+async def claim(ticket: str, version: str, service: Service, has_gpu: bool = False) -> Assignment | None:
+    """Take the next job, if there is one. Those that ask for CUDA are left to workers with a GPU."""
     _check_version(version)
-    job = service.claim(ticket)
+    job = await service.claim(ticket, has_gpu)
     if job is None:
         return None
     names = {role: file.name for role, file in _inputs(job, service).items()}
@@ -40,7 +42,7 @@ async def fetch_input(ticket: str, role: str, service: Service) -> Response:
     inputs = _inputs(service.held(ticket), service)
     if role not in inputs:
         raise Refusal("not_found", "The job has no such input.")
-    return FileResponse(service.store.blobs.path(inputs[role]), media_type=BINARY)
+    return FileResponse(service.blobs.path(inputs[role]), media_type=BINARY)
 
 
 @router.put("/attempts/{ticket}/progress", status_code=204)
@@ -50,16 +52,19 @@ async def report_progress(ticket: str, step: Step, service: Service) -> None:
 
 @router.put("/attempts/{ticket}/result", status_code=204)
 async def deliver(
-    ticket: str, manifest: Annotated[Json[Manifest], Form()], files: list[UploadFile], service: Service
+    ticket: str,
+    manifest: Annotated[Json[Manifest], Form()],
+    service: Service,
+    files: list[UploadFile] = [],  # noqa: B006  FastAPI copies it
 ) -> None:
     service.held(ticket)
     async with stored(service, zip(manifest.names.values(), (file.file for file in files), strict=True)) as outputs:
-        service.succeed(ticket, manifest.report, dict(zip(manifest.names, outputs, strict=True)))
+        await service.succeed(ticket, manifest.report, dict(zip(manifest.names, outputs, strict=True)))
 
 
 @router.put("/attempts/{ticket}/failure", status_code=204)
 async def report_failure(ticket: str, problem: Problem, service: Service) -> None:
-    service.fail(ticket, problem)
+    await service.fail(ticket, problem)
 
 
 def _check_version(version: str) -> None:
@@ -68,7 +73,7 @@ def _check_version(version: str) -> None:
 
 
 def _inputs(job: Record, service: Dispatcher) -> Files:
-    files = service.store.files(job.id)
-    if job.task != "match" and job.parent:
-        files[RESULT] = service.store.files(job.parent)[RESULT]
+    files = service.records.files(job.id)
+    if job.task in FOLLOW_UPS and job.parent:
+        files[RESULT] = service.records.files(job.parent)[RESULT]
     return files

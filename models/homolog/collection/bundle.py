@@ -8,38 +8,67 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from homolog.core.arrays import Array
+from homolog.core.inputs import Mesh
 from homolog.core.provenance import provenance, provenance_lines
 from homolog.core.results import MeshResult
-from homolog.export.formats import export
 from homolog.io.files import File, suffix_of, unique_stem
 from homolog.io.landmarks import Landmarks, write_landmarks
 from homolog.io.tables import write_csv
 from homolog.transfer.landmarks import anchor_landmarks, carry_landmarks, write_specimens
 
-_TEXT_COLUMNS = ("specimen", "file", "status", "message")
-_COLUMNS = ("specimen", "file", "status", "quality", "lowest_landmark_confidence", "missing_landmarks", "message")
+_COLUMNS = {
+    "specimen": str,
+    "file": str,
+    "status": str,
+    "quality": float,
+    "lowest_landmark_confidence": float,
+    "missing_landmarks": float,
+    "message": str,
+    "side": str,
+    "template_matched": float,
+    "target_matched": float,
+    "missing_landmark_names": str,
+}
 
 
 class Outcome(NamedTuple):
     name: str  # of the target's file
-    result: MeshResult | None
-    error: str = ""
+    result: MeshResult | None = None
+    shape: File | None = None  # the template in the target's shape
+    message: str = ""
+    status: str = "failed"  # of one with no result; otherwise queued, running or cancelled
 
 
-def _message(result: MeshResult) -> str:
-    """The notes, but for those on the template, which would stand in every row."""
+def shape_format(template: Mesh) -> str:
+    return "morphed-obj" if template.obj_file else "morphed-ply"
+
+
+def missing_landmarks(landmarks: Landmarks) -> list[str]:
+    return [landmarks.labels[row] for row in np.flatnonzero(np.isnan(landmarks.points).any(axis=1))]
+
+
+def _describe(result: MeshResult, message: str) -> dict[str, Any]:
+    """Notes on the template are left out, since they would stand in every row."""
     on_target, on_template = f"{result.target.name}: ", f"{result.source.name}: "
-    notes = (note.removeprefix(on_target) for note in result.notes)
-    return "; ".join(note for note in notes if not note.startswith(on_template))
+    notes = (note.removeprefix(on_target) for note in (message, *result.notes) if note)
+    template_matched, target_matched = result.matched_shares
+    return {
+        "status": "doubtful" if result.is_doubtful else "succeeded",
+        "quality": result.quality,
+        "message": "; ".join(note for note in notes if not note.startswith(on_template)),
+        "side": "mirrored" if result.is_mirrored else "same",
+        "template_matched": template_matched,
+        "target_matched": target_matched,
+    }
 
 
 def _quality_table(rows: list[dict[str, Any]]) -> bytes:
     rows = sorted(rows, key=lambda row: row.get("quality", -1))
     columns: dict[str, Array | Sequence[str]] = {
-        name: [row[name] for row in rows]
-        if name in _TEXT_COLUMNS
+        name: [row.get(name, "") for row in rows]
+        if kind is str
         else np.array([row.get(name, np.nan) for row in rows], float).round(4)
-        for name in _COLUMNS
+        for name, kind in _COLUMNS.items()
     }
     return write_csv(columns)
 
@@ -48,23 +77,23 @@ def bundle_files(landmarks: Landmarks | None, outcomes: Iterable[Outcome]) -> It
     """Only one result is held at a time. All coordinates are in each target's own units."""
     taken: set[str] = set()
     rows, records, specimens, anchors, template = [], {}, [], None, None
-    for name, result, error in outcomes:
+    for name, result, shape, message, status in outcomes:
         stem = unique_stem(name, taken)
-        row: dict[str, Any] = {"specimen": stem, "file": name, "status": "failed", "message": error}
+        row: dict[str, Any] = {"specimen": stem, "file": name, "status": status, "message": message}
         rows.append(row)
         if result is None:
             continue
-        row |= {"status": "succeeded", "quality": result.quality, "message": _message(result)}
-        records[stem] = provenance(result)
-        shape = export(result, "morphed-obj" if result.source.obj_file else "morphed-ply")
-        yield File(f"shapes/{stem}{suffix_of(shape.name)}", shape.data)
+        row |= _describe(result, message)
+        records[stem], template = provenance(result), result.source
+        if shape:
+            yield File(f"shapes/{stem}{suffix_of(shape.name)}", shape.data)
         if landmarks is None:
             continue
-        anchors = anchors or anchor_landmarks(result.source, landmarks)
+        anchors = anchors or anchor_landmarks(template, landmarks)
         carried = replace(carry_landmarks(result, landmarks, anchors), name=stem)
+        missing = missing_landmarks(carried)
         row["lowest_landmark_confidence"] = result.confidence[anchors.vertices[anchors.vertices >= 0]].min()
-        row["missing_landmarks"] = np.isnan(carried.points).any(axis=1).sum()
-        template = result.source
+        row |= {"missing_landmarks": len(missing), "missing_landmark_names": "; ".join(missing)}
         if result.target.sha256 != template.sha256:
             specimens.append(carried)
         yield File(f"landmarks/{stem}.{carried.format}", write_landmarks(carried, comments=provenance_lines(result)))

@@ -8,3 +8,8 @@ Progress = Callable[[str, float], None]
 
 def ignore_progress(stage: str, done: float) -> None:
     """The default listener."""
+
+
+def part_of(progress: Progress, start: float, end: float) -> Progress:
+    """The listener for a step that takes the job from one share to another."""
+    return lambda stage, done: progress(stage, start + (end - start) * done)

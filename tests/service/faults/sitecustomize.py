@@ -8,12 +8,13 @@ from pathlib import Path
 
 
 def _install():
-    if "homolog_worker.main" not in sys.modules:
+    if "homolog_worker.runtime.main" not in sys.modules:
         return
-    from homolog_worker.tasks import TASKS, match
+    from homolog_worker.tasks import TASKS
+    from homolog_worker.tasks.match import run as match
 
     def misbehave(inputs, options, progress):
-        fault = Path(inputs["source"].name).stem
+        fault = Path(inputs.names["source"]).stem
         if fault == "fatal":
             os.kill(os.getpid(), signal.SIGKILL)
         if fault == "buggy":

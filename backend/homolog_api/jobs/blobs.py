@@ -25,20 +25,27 @@ def new_id() -> str:
     return secrets.token_hex(16)
 
 
+def deleted_files() -> Refusal:
+    return Refusal("not_found", "This job's files have been deleted. Submit it again.")
+
+
 class Blobs:
     def __init__(self, data_dir: Path) -> None:
         self.folder = data_dir / "files"
 
     def path(self, file: StoredFile) -> Path:
         if not (path := self.folder / file.blob).exists():
-            raise Refusal("not_found", "This job's files have been deleted. Submit it again.")
+            raise deleted_files()
         return path
 
     def read(self, file: StoredFile) -> File:
         return File(file.name, self.path(file).read_bytes())
 
+    def has_room(self, size: int) -> bool:
+        return shutil.disk_usage(self.folder.parent).free >= size + RESERVE_BYTES
+
     def check_room(self, size: int) -> None:
-        if shutil.disk_usage(self.folder).free < size + RESERVE_BYTES:
+        if not self.has_room(size):
             raise disk_full()
 
     def write(self, streams: Iterable[tuple[str, IO[bytes]]]) -> list[StoredFile]:

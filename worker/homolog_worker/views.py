@@ -52,6 +52,11 @@ def match_view(result: Result, landmarks: Landmarks | None) -> bytes:
     return safetensors.numpy.save(arrays, {"provenance": "\n".join(provenance_lines(result))})
 
 
+def morph_view(result: MeshResult) -> bytes:
+    points = morphed_points(result) - _centre(result.target.points)
+    return safetensors.numpy.save({"morphed_points": np.ascontiguousarray(points, np.float32)})
+
+
 def _centre(points: Floats) -> Floats:
     finite = points[np.isfinite(points).all(axis=1)].astype(np.float64)
     return (finite.min(axis=0) + finite.max(axis=0)) / 2 if len(finite) else np.zeros(points.shape[1])

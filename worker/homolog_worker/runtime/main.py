@@ -3,6 +3,7 @@
 The parent never loads NumPy or torch: thread counts are fixed when those load, and a child forked after torch hangs.
 """
 
+import ctypes
 import logging
 import os
 import threading
@@ -12,16 +13,16 @@ from importlib import import_module
 from typing import Any
 
 import billiard
-import loky
 from celery import Task, signals
 from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
 
 from homolog.core.options import Kind
 from homolog_worker.broker import TASK, create_celery
-from homolog_worker.client import Client, Unreachable
-from homolog_worker.heartbeat import Heart
 from homolog_worker.logs import configure_logging
-from homolog_worker.memory import keep_freed_memory, releasing_excess
+from homolog_worker.runtime.client import Client, Unreachable
+from homolog_worker.runtime.cores import usable_cores
+from homolog_worker.runtime.heartbeat import Heart
+from homolog_worker.runtime.memory import keep_freed_memory, releasing_excess
 from homolog_worker.settings import WorkerSettings
 
 log = logging.getLogger(__name__)
@@ -34,7 +35,7 @@ LOST_CHILD_SECONDS = 0.2  # by default, Celery takes no job for up to 15 s after
 def run_worker(settings: WorkerSettings) -> None:
     configure_logging("worker")
     keep_freed_memory()
-    threads = settings.threads or loky.cpu_count()
+    threads = settings.threads or usable_cores()
     for variable in THREAD_VARIABLES:
         if settings.threads or variable not in os.environ:
             os.environ[variable] = str(threads)
@@ -52,7 +53,8 @@ def run_worker(settings: WorkerSettings) -> None:
     @signals.worker_process_init.connect(weak=False)
     def prepare(**_: Any) -> None:
         heart.is_warm.value = False
-        import_module("homolog_worker.attempt")
+        import_module("homolog_worker.runtime.attempt")
+        heart.has_gpu.value = _has_gpu()
         for kind in settings.warm_up:
             if not heart.jobs_are_waiting.value:  # a job that waits need not wait for the other kinds too
                 _warm_up(kind)
@@ -66,10 +68,10 @@ def run_worker(settings: WorkerSettings) -> None:
 
     @app.task(name=TASK, bind=True)
     def run_attempt(task: Task) -> None:
-        from homolog_worker.attempt import attempt
+        from homolog_worker.runtime.attempt import attempt
 
         with releasing_excess():
-            attempt(client, task.request.id)
+            attempt(client, task.request.id, bool(heart.has_gpu.value))
 
     signals.setup_logging.connect(lambda **_: None, weak=False)  # any receiver makes Celery leave logging alone
     warnings.simplefilter("ignore", SecurityWarning)  # about running as root with pickle, and only JSON is accepted
@@ -93,3 +95,13 @@ def _warm_up(kind: Kind) -> None:
         warm_up([kind])
     except Exception as error:
         log.error("%s cannot be matched here, and such jobs will fail: %r", kind, error)
+
+
+def _has_gpu() -> bool:
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return False  # without loading torch, which takes seconds
+    import torch
+
+    return torch.cuda.is_available()

@@ -3,23 +3,24 @@
 import logging
 import time
 from contextlib import suppress
+from functools import partial
 
 from homolog.core.errors import HomologError, LimitError
 from homolog.core.progress import Progress
-from homolog.io.files import File
-from homolog_worker.client import Client, Superseded, Unreachable
 from homolog_worker.protocol import Problem, Step
 from homolog_worker.reports import Manifest
+from homolog_worker.runtime.client import Client, Superseded, Unreachable
 from homolog_worker.tasks import TASKS
+from homolog_worker.tasks.inputs import Inputs
 
 log = logging.getLogger(__name__)
 
 REPORT_INTERVAL_SECONDS = 0.2  # within one stage
 
 
-def attempt(client: Client, ticket: str) -> None:
+def attempt(client: Client, ticket: str, has_gpu: bool) -> None:
     try:
-        assignment = client.claim(ticket)
+        assignment = client.claim(ticket, has_gpu)
     except (HomologError, Unreachable) as error:
         log.warning("no job could be claimed: %s", error)
         return
@@ -29,7 +30,7 @@ def attempt(client: Client, ticket: str) -> None:
     log.info("job %s: %s started", job, assignment.task)
     try:
         try:
-            inputs = {role: File(name, client.fetch(ticket, role)) for role, name in assignment.inputs.items()}
+            inputs = Inputs(assignment.inputs, partial(client.fetch, ticket))
             report, outputs = TASKS[assignment.task](inputs, assignment.options, _reporter(client, ticket))
             manifest = Manifest(report=report, names={role: file.name for role, file in outputs.items()})
             client.deliver(ticket, manifest, (file.data for file in outputs.values()))

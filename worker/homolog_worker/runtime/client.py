@@ -52,8 +52,8 @@ class Client:
         reply = self._send("POST", "/heartbeat", SIGNAL_TIMEOUT_SECONDS, json=heartbeat.model_dump())
         return Orders.model_validate_json(reply.content)
 
-    def claim(self, ticket: str) -> Assignment | None:
-        reply = self._insist("PUT", f"/attempts/{ticket}", params={"version": __version__}).json()
+    def claim(self, ticket: str, has_gpu: bool) -> Assignment | None:
+        reply = self._insist("PUT", f"/attempts/{ticket}", params={"version": __version__, "has_gpu": has_gpu}).json()
         return reply and Assignment.model_validate(reply)
 
     def fetch(self, ticket: str, role: str) -> bytes:

@@ -12,8 +12,8 @@ from contextlib import suppress
 from celery.worker import state
 
 from homolog import __version__
-from homolog_worker.client import Client
 from homolog_worker.protocol import HEARTBEAT_SECONDS, Heartbeat
+from homolog_worker.runtime.client import Client
 
 log = logging.getLogger(__name__)
 
@@ -23,8 +23,9 @@ GRACE_SECONDS = 1.5  # for an attempt to stop by itself at its next stage, which
 class Heart:
     def __init__(self, client: Client) -> None:
         self.has_reached_broker = False
-        # These two are shared with the child. They have no lock, which a killed process could leave held.
+        # These are shared with the child. They have no lock, which a killed process could leave held.
         self.is_warm = multiprocessing.RawValue("b")
+        self.has_gpu = multiprocessing.RawValue("b")
         self.jobs_are_waiting = multiprocessing.RawValue("b")
         self._client = client
         self._name = f"{socket.gethostname()}-{secrets.token_hex(4)}"
@@ -32,7 +33,9 @@ class Heart:
 
     def beat(self) -> None:
         ready = self.has_reached_broker and bool(self.is_warm.value)
-        heartbeat = Heartbeat(worker=self._name, version=__version__, ready=ready, tickets=list(_running()))
+        heartbeat = Heartbeat(
+            worker=self._name, version=__version__, ready=ready, has_gpu=self.has_gpu.value, tickets=list(_running())
+        )
         orders = self._client.beat(heartbeat)
         self.jobs_are_waiting.value = orders.jobs_are_waiting
         now = time.monotonic()

@@ -1,0 +1,1 @@
+"""The record of jobs, their files, and their way to the workers."""

@@ -1,0 +1,195 @@
+"""Jobs and batches as they are recorded, and every question that is asked of the record."""
+
+import json
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, Literal, NoReturn
+
+from homolog.core.errors import InputError, LimitError, OptionError
+from homolog.core.options import Kind
+from homolog_api.jobs.blobs import Blobs, StoredFile, deleted_files, new_id
+from homolog_api.jobs.database import connect
+from homolog_api.problems import Refusal
+from homolog_worker.protocol import TRUTH, Problem, Task
+from homolog_worker.reports import Report
+
+Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+Files = Mapping[str, StoredFile]  # by role
+
+FOLLOW_UPS = ("score", "transfer", "export")  # these work on their parent's result, and are deleted with it
+LASTING_FAILURES = (InputError.code, LimitError.code, OptionError.code)
+IS_FOLLOW_UP = f"task IN {FOLLOW_UPS}"
+# A score that came with its match waits for it. The parameter says whether a GPU is at hand.
+IS_READY = f"""status = 'queued' AND (? OR json_extract(options, '$.device') IS NOT 'cuda') AND (NOT {IS_FOLLOW_UP} OR
+    (SELECT status FROM jobs AS earlier WHERE earlier.id = jobs.parent) = 'succeeded')"""
+_OF_THE_ROW = "SELECT id FROM jobs AS other WHERE other.batch = jobs.batch AND other.row = jobs.row"
+# A correction that fails or is cancelled gives its row back to the earlier job.
+_IS_ROW = f"id = ({_OF_THE_ROW} ORDER BY is_replaced, status IN ('failed', 'cancelled'), chosen DESC LIMIT 1)"
+_NAMES_HOLD = "EXISTS (SELECT 1 FROM json_each(inputs) WHERE instr(casefold(value), casefold(?1)))"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Order:
+    """A job as it is submitted."""
+
+    id: str = field(default_factory=new_id)
+    task: Task
+    inputs: Sequence[str]  # the names of what is matched; for a follow-up, its parent's
+    options: dict[str, Any]
+    parent: str | None = None
+    batch: str | None = None
+    row: int | None = None
+    priority: int = 0  # the lowest runs first
+
+    def follow_up(self, task: Task, options: dict[str, Any]) -> Order:
+        return Order(task=task, inputs=self.inputs, options=options, parent=self.id)
+
+    def again(self, **changes: Any) -> Order:
+        """A job that takes this one's place, in its row too."""
+        kept = {name: getattr(self, name) for name in ("task", "inputs", "options", "batch", "row")}
+        return Order(parent=self.id, **kept | changes)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record(Order):
+    status: Status
+    attempts: int
+    ticket: str | None
+    created: float
+    started: float | None
+    finished: float | None
+    error: Problem | None
+    report: Report | None
+
+    @property
+    def has_ended(self) -> bool:
+        return self.status not in ("queued", "running")
+
+    @property
+    def kind(self) -> Kind | None:
+        """Of a match that has succeeded."""
+        return self.report.summary.kind if self.report and self.report.summary else None
+
+    @property
+    def can_retry(self) -> bool:
+        return self.status == "cancelled" or (self.error is not None and self.error.code not in LASTING_FAILURES)
+
+
+@dataclass(frozen=True, kw_only=True)
+class BatchRecord:
+    id: str = field(default_factory=new_id)
+    created: float = field(default_factory=time.time)
+    template: str
+    landmarks: str
+    landmark_names: Sequence[str]
+    options: dict[str, Any]
+
+
+class JobFiles(dict[str, StoredFile]):
+    def __missing__(self, role: str) -> NoReturn:
+        raise deleted_files()  # the job was deleted after it was looked up
+
+    def only(self, *roles: str) -> dict[str, StoredFile]:
+        return {role: file for role, file in self.items() if role in roles}
+
+
+class Records:
+    """Reads never wait for a write, so the event loop asks directly."""
+
+    def __init__(self, data_dir: Path) -> None:
+        self.blobs = Blobs(data_dir)
+        self._db = connect(self.blobs)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def get(self, job: str) -> Record:
+        for record in self._select("id = ?", job):
+            return record
+        raise Refusal("not_found", "There is no such job. It may have been deleted.")
+
+    def with_ticket(self, ticket: str) -> Record | None:
+        return next(iter(self._select("ticket = ?", ticket)), None)
+
+    def files(self, job: str) -> JobFiles:
+        rows = self._db.execute("SELECT role, name, blob FROM files WHERE job = ?", (job,))
+        return JobFiles({role: StoredFile(name, blob) for role, name, blob in rows})
+
+    def recent(self, parent: str | None, search: str, limit: int, offset: int) -> list[Record]:
+        """Newest first: what the user asked of one job, or else the matches outside batches."""
+        page = f"{_NAMES_HOLD} ORDER BY rowid DESC LIMIT ?2 OFFSET ?3"
+        if parent is None:
+            return self._select(f"task = 'match' AND batch IS NULL AND {page}", search, limit, offset)
+        return self._select(f"parent = ?4 AND task != 'export' AND {page}", search, limit, offset, parent)
+
+    def latest_truth(self, match: str) -> Record | None:
+        """The newest job that scored the match against ground truth, or was meant to."""
+        for job in self._select("parent = ? AND task = 'score' AND status != 'failed' ORDER BY rowid DESC", match):
+            if job.options["truth_kind"] != "auto" or TRUTH[0] in self.files(job.id):
+                return job
+        return None
+
+    def twin(self, order: Order) -> Record | None:
+        """A job that has done, or will do, the same to the same parent."""
+        same = "parent = ? AND task = ? AND options = ? AND status NOT IN ('failed', 'cancelled')"
+        return next(iter(self._select(same, order.parent, order.task, json.dumps(order.options))), None)
+
+    def running(self) -> list[Record]:
+        return self._select("status = 'running'")
+
+    def count(self, status: Status) -> int:
+        return self._value("SELECT count(*) FROM jobs WHERE status = ?", status)
+
+    def count_ready(self, has_gpu: bool, at_most: int) -> int:
+        return self._value(f"SELECT count(*) FROM (SELECT 1 FROM jobs WHERE {IS_READY} LIMIT ?)", has_gpu, at_most)
+
+    def batch(self, batch: str) -> BatchRecord:
+        for record in self._select_batches("id = ?", batch):
+            return record
+        raise Refusal("not_found", "There is no such batch. It may have been deleted.")
+
+    def recent_batches(self, search: str, limit: int, offset: int) -> list[BatchRecord]:
+        found = f"""instr(casefold(landmarks), casefold(?1))
+            OR EXISTS (SELECT 1 FROM jobs WHERE batch = batches.id AND {_NAMES_HOLD})"""
+        return self._select_batches(f"{found} ORDER BY rowid DESC LIMIT ?2 OFFSET ?3", search, limit, offset)
+
+    def rows(self, batch: str) -> list[Record]:
+        return self._select(f"batch = ? AND {_IS_ROW} ORDER BY row", batch)
+
+    def row(self, batch: str, row: int) -> Record:
+        for record in self._select(f"batch = ? AND row = ? AND {_IS_ROW}", batch, row):
+            return record
+        raise Refusal("not_found", "The batch has no such row. It may have been removed.")
+
+    def earlier_results(self, batch: str) -> list[Record]:
+        """For each row whose correction has not ended, the job whose result stands until then."""
+        latest = f"id = ({_OF_THE_ROW} AND status = 'succeeded' AND NOT is_replaced ORDER BY chosen DESC LIMIT 1)"
+        return self._select(f"batch = ? AND {latest} AND NOT {_IS_ROW} ORDER BY row", batch)
+
+    def count_rows(self, batch: str) -> dict[str, int]:
+        """By status, and those that are doubtful."""
+        query = f"""SELECT status, count(*), total(json_extract(report, '$.summary.is_doubtful')) FROM jobs
+            WHERE batch = ? AND {_IS_ROW} GROUP BY status"""
+        groups = self._db.execute(query, (batch,)).fetchall()
+        return {status: count for status, count, _ in groups} | {"doubtful": int(sum(group[2] for group in groups))}
+
+    def _value(self, query: str, *parameters: object) -> int:
+        return self._db.execute(query, parameters).fetchall()[0][0]
+
+    def _select(self, where: str, *parameters: object) -> list[Record]:
+        columns = ", ".join(column.name for column in fields(Record))
+        records = []
+        for row in self._db.execute(f"SELECT {columns} FROM jobs WHERE {where}", parameters).fetchall():
+            values = dict(row) | {name: json.loads(row[name]) for name in ("inputs", "options")}
+            values["error"] = row["error"] and Problem.model_validate_json(row["error"])
+            values["report"] = row["report"] and Report.model_validate_json(row["report"])
+            records.append(Record(**values))
+        return records
+
+    def _select_batches(self, where: str, *parameters: object) -> list[BatchRecord]:
+        return [
+            BatchRecord(**dict(row) | {name: json.loads(row[name]) for name in ("landmark_names", "options")})
+            for row in self._db.execute(f"SELECT * FROM batches WHERE {where}", parameters).fetchall()
+        ]

@@ -1,0 +1,66 @@
+"""format1/ holds a data folder that version 0.2.0 wrote from generated shapes, and what its API said of it."""
+
+import hashlib
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from homolog_api.jobs.store import Store
+from tests.service.helpers import bundle_of, quality_rows, state, view_of
+
+FOLDER = Path(__file__).with_name("format1")
+REPLIES = json.loads((FOLDER / "replies.json").read_text().replace('"mirror": true', '"mirror": "always"'))
+
+
+def narrowed(now, then):
+    """Today's reply, without the fields that have been added since."""
+    if isinstance(then, dict):
+        return {name: narrowed(now[name], then[name]) for name in then}
+    return [narrowed(*pair) for pair in zip(now, then, strict=True)] if isinstance(then, list) else now
+
+
+def test_a_data_folder_opens_whole_and_its_work_goes_on(start_service, tmp_path):
+    service = start_service(data_dir=shutil.copytree(FOLDER / "data", tmp_path / "data"))
+    for job in REPLIES["jobs"]:
+        assert narrowed(state(service, job), job) == job
+    for job, digest in REPLIES["first_download_sha256"].items():
+        assert hashlib.sha256(service.download({"id": job})).hexdigest() == digest
+    batch = REPLIES["batch"]
+    assert narrowed(service.get(f"/batches/{batch['id']}"), batch) == batch
+    assert {path.name for path in (tmp_path / "data/files").iterdir()} == {
+        path.name for path in (FOLDER / "data/files").iterdir()
+    }
+
+    mirrored, first = service.get("/jobs")
+    assert (mirrored["parent"], mirrored["inputs"]) == (first["id"], ["template.ply", "a.ply"])
+    assert len(view_of(service, mirrored)["index"]) == 162
+    for download in mirrored["downloads"]:
+        assert service.download(mirrored, download["format"])
+    files = bundle_of(service, batch)
+    assert {"shapes/a.ply", "shapes/b.ply", "landmarks/a.fcsv", "landmarks/b.fcsv"} < set(files)
+    assert [row["status"] for row in quality_rows(files)] == ["failed", "succeeded", "succeeded"]
+    again = service.finish(service.rerun(mirrored, mirror="never"))
+    assert service.finish(service.get("/jobs", parent=again["id"])[0])["score"]["truth"] == "same-order"
+
+
+def test_an_upgraded_store_has_the_tables_of_a_new_one_and_knows_what_is_doubtful(tmp_path):
+    old, new = shutil.copytree(FOLDER / "data", tmp_path / "old"), tmp_path / "new"
+    new.mkdir()
+    job = REPLIES["batch"]["rows"][0]
+    with closing(sqlite3.connect(old / "jobs.sqlite")) as database, database:
+        database.execute(
+            "UPDATE jobs SET report = json_set(report, '$.summary.quality', 0.2) WHERE id = ?", [job["id"]]
+        )
+
+    def columns(folder):
+        Store(folder).close()
+        with closing(sqlite3.connect(folder / "jobs.sqlite")) as database:
+            query = "SELECT t.name, c.name, c.type FROM sqlite_master AS t LEFT JOIN pragma_table_info(t.name) AS c"
+            return set(database.execute(query))
+
+    assert columns(old) == columns(new)
+    with closing(Store(old)) as store:
+        assert store.count_rows(job["batch"]) == {"succeeded": 2, "failed": 1, "doubtful": 1}
+        assert "may be wrong" in store.get(job["id"]).report.summary.doubt
