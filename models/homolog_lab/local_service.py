@@ -15,8 +15,8 @@ import httpx
 import psutil
 
 from homolog.io.files import File
-from homolog_worker.runtime.client import multipart
 from homolog_worker.protocol import API_PREFIX
+from homolog_worker.runtime.client import multipart
 from homolog_worker.settings import PREFIX, environment
 
 Json = dict[str, Any]

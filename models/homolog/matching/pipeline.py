@@ -114,12 +114,13 @@ def match(source: Any, target: Any, *, progress: Progress = ignore_progress, **o
     for side, item in enumerate(items):
         if isinstance(item, Mesh):
             _check_pins((pin[side] for pin in checked.pins), item)
+    from homolog.networks.device import with_cpu_fallback
     from homolog.networks.threads import both  # it loads torch, which a refusal need not wait for
 
     progress("preparing", 0.1)
     with _one_blas_thread(kind):
         forms = both(lambda side, _: given[side].form(kind, items[side], checked))
-        result = _matcher(kind).match(*forms, checked, progress)
+        result = with_cpu_fallback(lambda options: _matcher(kind).match(*forms, options, progress), checked)
     doubt = (result.doubt or GENERAL_DOUBT) if result.is_doubtful else ""
     notes = [*filter(None, [doubt]), *(f"{item.name}: {note}" for item in items for note in item.notes), *result.notes]
     return replace(result, notes=tuple(dict.fromkeys(notes)), doubt=doubt, versions=versions(kind))

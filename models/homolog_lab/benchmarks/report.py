@@ -8,12 +8,12 @@ from importlib import metadata
 from pathlib import Path
 
 import numpy as np
-from loky import cpu_count
 
 from homolog.core.errors import InputError
 from homolog.evaluation.plots import Panel, plot_curves
 from homolog.io.files import load_file, read_json, save_file
 from homolog_lab.benchmarks.tables import Record, accuracy_rows, markdown
+from homolog_worker.runtime.cores import usable_cores
 
 FORMAT_VERSION = 1
 RECORDS, TABLES, CURVES = "records.json", "results.md", "curves.png"
@@ -73,7 +73,7 @@ def _describe_setup() -> str:
     return ", ".join(
         [
             model[1] if model else platform.machine(),
-            f"{cpu_count()} cores",
+            f"{usable_cores()} cores",
             torch.cuda.get_device_name() if torch.cuda.is_available() else "no GPU",
             f"{platform.system()}, Python {platform.python_version()}",
             *(f"{name} {installed[name]}" for name in PACKAGES if name in installed),
