@@ -63,8 +63,7 @@ def run(arguments: Namespace) -> None:
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     import homolog
     from homolog.export.formats import planned_files
-    from homolog.io.files import load_file
-    from homolog.io.reading import read_mesh
+    from homolog.io.reading import as_mesh, load_input
     from homolog.transfer.pins import pins_from_landmarks
 
     source, target = arguments.source, arguments.target
@@ -72,7 +71,7 @@ def run(arguments: Namespace) -> None:
     check_outputs(outputs, [source, target, arguments.pin_file, *arguments.pin_landmarks])
     pins = homolog.load_pins(arguments.pin_file) if arguments.pin_file else ()
     if arguments.pin_landmarks:
-        source, target = (read_mesh(load_file(path)) for path in (source, target))
+        source, target = (as_mesh(load_input(path)) for path in (source, target))
         on_source, on_target = map(homolog.load_landmarks, arguments.pin_landmarks)
         pins += pins_from_landmarks(source, on_source, target, on_target)
     with progress_bar() as progress:

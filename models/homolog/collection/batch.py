@@ -22,7 +22,7 @@ from homolog.export.archive import load
 from homolog.export.formats import export
 from homolog.io.files import AnyPath, check_version, load_file, read_json, safe_stem, save_file, suffix_of, unique_stem
 from homolog.io.landmarks import Landmarks, load_landmarks
-from homolog.io.reading import SUFFIXES, read_mesh
+from homolog.io.reading import SHAPE_SUFFIXES, read_mesh
 from homolog.matching.pipeline import Prepared, match, prepare, versions
 from homolog.networks.threads import in_parallel
 from homolog.transfer.landmarks import anchor_landmarks
@@ -31,7 +31,7 @@ RECORD = "batch.json"
 SET_ASIDE = "set-aside"
 FORMAT_VERSION = 1
 LARGEST_SIDE_BY_SIDE = 20_000_000  # bytes; larger files are matched one at a time, to spare memory
-_SHAPE_SUFFIXES = (*SUFFIXES["meshes"], ".pcd", ".xyz")  # in a folder, tables are more likely landmarks than clouds
+_SHAPE_SUFFIXES = (*SHAPE_SUFFIXES, ".pcd", ".xyz")  # in a folder, tables are more likely landmarks than clouds
 
 
 class Specimen(NamedTuple):

@@ -9,27 +9,21 @@ UNMATCHED_GREY = 128
 DARKEST, BRIGHTEST = 0.12, 0.95
 
 
-def _range(values: Floats) -> tuple[float, float]:
-    """The least of the finite values, and their extent."""
-    low, high = values.min(), values.max()
-    return (low, high - low) if np.isfinite([low, high]).all() else _range(values[np.isfinite(values)])
+def to_srgb(linear: Floats) -> Floats:
+    linear = linear.clip(0, 1)
+    return np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
+
+
+def to_linear(srgb: Floats) -> Floats:
+    return np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
 
 
 def position_colors(points: Floats, target: Floats) -> NDArray[np.uint8]:
     """sRGB for places on the target. Red, green and blue span its bounding box."""
-    channels, placed = np.empty((3, len(points)), np.float32), np.ones(len(points), bool)
-    moved = np.empty(len(points))
-    with np.errstate(all="ignore"):
-        for channel, axis, span in zip(channels, points.T, target.T, strict=False):
-            low, extent = _range(span)
-            np.subtract(axis, low, out=moved)
-            placed &= np.isfinite(moved)
-            channel[:] = np.divide(moved, extent, out=moved) if extent else 0.5
-        if points.shape[1] == 2:
-            channels[2] = 1 - channels[:2].mean(axis=0)
-        channels.clip(0, 1, out=channels)
-        channels *= 255 * (BRIGHTEST - DARKEST)
-        channels += 255 * DARKEST + 0.5
-        colors = channels.astype(np.uint8)
-    colors[:, np.flatnonzero(~placed)] = UNMATCHED_GREY
-    return colors.T
+    box = target[np.isfinite(target).all(axis=1)]
+    low, extent = box.min(axis=0), np.ptp(box, axis=0)
+    shares = np.divide(points - low, extent, out=np.full(points.shape, 0.5), where=extent > 0)
+    if points.shape[1] == 2:
+        shares = np.column_stack([shares, 1 - shares.mean(axis=1)])
+    colors = 255 * (DARKEST + (BRIGHTEST - DARKEST) * shares.clip(0, 1)) + 0.5
+    return np.where(np.isfinite(points).all(axis=1, keepdims=True), colors, UNMATCHED_GREY).astype(np.uint8)

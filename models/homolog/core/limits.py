@@ -11,6 +11,7 @@ MAX_POINTS = 5_000_000
 MAX_COLUMNS = 1_000
 MAX_CELLS = 50_000_000
 MAX_PARTS = 100_000  # placed in one GLB scene
+MAX_ZIP_MEMBERS = 10_000
 MAX_JSON_BYTES = 2**26  # parsed JSON takes many times the memory of its text
 MAX_PIXELS = 120_000_000
 MAX_KEYPOINTS = 50_000  # that a caller brings

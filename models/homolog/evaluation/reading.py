@@ -20,7 +20,7 @@ from homolog.geometry.two_views import Geometry
 from homolog.io.files import AnyPath, File, load_file, safe_stem, suffix_of
 from homolog.io.landmarks import LANDMARK_SUFFIXES, Landmarks, read_landmarks
 from homolog.io.npy import write_npy
-from homolog.io.reading import SUFFIXES, as_mesh
+from homolog.io.reading import SHAPE_SUFFIXES, SUFFIXES, as_mesh
 from homolog.io.tables import read_table
 from homolog.transfer.pins import label_keys, pins_from_landmarks
 
@@ -60,7 +60,7 @@ def read_truth(result: Result, *files: Given, format: str = "auto", index_base: 
         raise OptionError(f"Ground truth of the format {format} cannot have {len(files)} files. {expected}")
     given = [_as_file(file) for file in files]
     for file in given:
-        if suffix_of(file.name) in (*SUFFIXES["meshes"], *SUFFIXES["images"]):
+        if suffix_of(file.name) in (*SHAPE_SUFFIXES, *SUFFIXES["images"]):
             raise InputError(f"{file.name} is a shape or an image. Ground truth is indices, landmarks or a matrix.")
     source, target = result.source, result.target
     if isinstance(source, Keypoints) or isinstance(target, Keypoints):

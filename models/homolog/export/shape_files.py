@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from homolog.core.arrays import Array, Ints
-from homolog.core.colors import position_colors
+from homolog.core.colors import UNMATCHED_GREY, position_colors
 from homolog.core.inputs import Mesh
 from homolog.core.provenance import provenance_lines
 from homolog.core.results import MeshResult, SurfaceMap
@@ -27,7 +27,9 @@ def _painted(result: MeshResult, side: Side, colors: Array) -> bytes:
 
 def write_map_ply(side: Side, result: MeshResult) -> bytes:
     places = result.matched_points if side == "source" else result.target.points
-    return _painted(result, side, position_colors(places, result.target.points))
+    colors = position_colors(places, result.target.points)
+    colors[(result if side == "source" else result.reverse).index < 0] = UNMATCHED_GREY
+    return _painted(result, side, colors)
 
 
 def write_carried_colors(onto: Side, result: MeshResult) -> bytes:

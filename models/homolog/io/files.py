@@ -1,11 +1,11 @@
-"""Files as a name and bytes. Readers see nothing else, so that no file can name another one."""
+"""Files as a name and bytes. Readers see nothing else, but for the side files that they are handed."""
 
-import gc
 import io
 import json
 import os
 import re
 import secrets
+import tempfile
 import unicodedata
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -13,7 +13,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-import numpy as np
 import orjson
 
 from homolog.core.errors import InputError
@@ -79,6 +78,15 @@ def save_file(path: AnyPath, data: bytes) -> None:
         partial.unlink(missing_ok=True)
 
 
+@contextmanager
+def on_disk(file: File) -> Iterator[str]:
+    """A path, for libraries that read nothing else. The file is alone in its folder."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "input" + suffix_of(file.name))
+        path.write_bytes(file.data)
+        yield str(path)
+
+
 def write_zip(stream: IO[bytes], files: Iterable[File]) -> None:
     """The same files always give the same bytes."""
     with zipfile.ZipFile(stream, "w") as archive:
@@ -102,29 +110,9 @@ def check_legible(name: str, texts: Iterable[str]) -> None:
         raise InputError(f"{name} is not in UTF-8, so {garbled!r:.40} is unreadable. Save it as UTF-8 (CSV UTF-8).")
 
 
-def count_bytes(data: bytes, wanted: bytes) -> int:
-    """How often any of those bytes occurs; several times as fast as `bytes.count`."""
-    array = np.frombuffer(data, np.uint8)
-    return sum(int(np.count_nonzero(array == byte)) for byte in wanted)
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Parsed JSON has no cycles, and searching its many lists for them takes longer than parsing it."""
-    was_enabled = gc.isenabled()
-    try:
-        if was_enabled:
-            gc.disable()
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@collector_paused()
 def read_json(file: File) -> Any:
     check_limit(file.name, len(file.data), MAX_JSON_BYTES, "bytes of JSON")
-    check_limit(file.name, count_bytes(file.data, b"[{") - 1, MAX_POINTS, "lists and objects")
+    check_limit(file.name, file.data.count(b"[") + file.data.count(b"{") - 1, MAX_POINTS, "lists and objects")
     try:
         return orjson.loads(read_text(file))
     except orjson.JSONDecodeError as error:

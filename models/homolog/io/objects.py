@@ -12,11 +12,11 @@ from homolog.core.arrays import Array
 from homolog.core.errors import InputError
 from homolog.core.inputs import Image, Input, Keypoints, Mesh, PointSet
 from homolog.core.limits import MAX_KEYPOINTS, MAX_PIXELS, check_limit
-from homolog.io.files import File, load_file
+from homolog.io.files import File
 from homolog.io.images import displayed, eight_bits
 from homolog.io.meshes.polygons import NO_FACES, fan_triangles, make_mesh
 from homolog.io.points import coordinate_array
-from homolog.io.reading import read_input
+from homolog.io.reading import load_input, read_input
 
 SIFT_LENGTH = 128
 SMALLEST_IMAGE_SIDE_PIXELS = 16  # a narrower array is more likely points with a wrong shape
@@ -124,7 +124,7 @@ def _converted(name: str, item: Any) -> Input:
 def to_input(item: Any, name: str) -> Input:
     """`name` stands for an object in messages, where a file would give its own."""
     if isinstance(item, str | os.PathLike):
-        item = load_file(item)
+        return load_input(item)
     if isinstance(item, tuple) and len(item) == 2 and isinstance(item[1], bytes):
         return read_input(File(*item))
     converted = _converted(name, item)

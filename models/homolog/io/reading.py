@@ -2,27 +2,24 @@
 
 import hashlib
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 from homolog.core.errors import InputError
 from homolog.core.inputs import Image, Input, Mesh, PointSet
 from homolog.core.limits import MAX_FILE_BYTES, check_limit
 from homolog.core.options import Kind
-from homolog.io.files import File, collector_paused, read_json, suffix_of
+from homolog.io.files import AnyPath, File, load_file, read_json, suffix_of
 from homolog.io.images import read_image
 from homolog.io.landmarks import read_landmarks
-from homolog.io.meshes.glb import read_glb
-from homolog.io.meshes.obj import read_obj
-from homolog.io.meshes.off import read_off
 from homolog.io.meshes.pcd import read_pcd
-from homolog.io.meshes.ply import read_ply
 from homolog.io.meshes.polygons import NO_FACES
-from homolog.io.meshes.stl import read_stl
+from homolog.io.meshes.reading import MESH_SUFFIXES, read_mesh_file
+from homolog.io.meshes.reading import SHAPE_SUFFIXES as SHAPE_SUFFIXES
+from homolog.io.meshes.side_files import SideFiles, beside
 from homolog.io.points import json_points, read_point_npy, read_point_table
 
 Reader = Callable[[File], Mesh | PointSet | Image]
-FEWEST_BYTES_FOR_A_THREAD = 2**19  # hashing fewer takes less time than starting one
 
 
 def _read_landmark_points(file: File) -> PointSet:
@@ -30,19 +27,18 @@ def _read_landmark_points(file: File) -> PointSet:
     return PointSet(name=file.name, points=landmarks.points, labels=landmarks.labels)
 
 
-@collector_paused()
 def _read_json_points(file: File) -> PointSet:
     tree = read_json(file)
     return _read_landmark_points(file) if isinstance(tree, dict) and "markups" in tree else json_points(file.name, tree)
 
 
 _READERS: dict[Kind, dict[str, Reader]] = {
-    "meshes": {".obj": read_obj, ".ply": read_ply, ".off": read_off, ".stl": read_stl, ".glb": read_glb},
+    "meshes": dict.fromkeys(MESH_SUFFIXES, read_mesh_file),
     "points": {
         **dict.fromkeys((".csv", ".tsv", ".txt", ".xyz", ".pts", ".asc"), read_point_table),
         ".npy": read_point_npy,
         ".json": _read_json_points,
-        ".ply": read_ply,
+        ".ply": read_mesh_file,
         ".pcd": read_pcd,
         **dict.fromkeys((".mrk.json", ".fcsv", ".pp", ".tps"), _read_landmark_points),
     },
@@ -57,7 +53,7 @@ def check_suffix(name: str) -> None:
         raise InputError(f"{name} is not a kind of file that homolog reads. Save it as one of {' '.join(_READER_OF)}.")
 
 
-def read_input(file: File) -> Mesh | PointSet | Image:
+def read_input(file: File, side_files: SideFiles | None = None) -> Mesh | PointSet | Image:
     """A PLY, OBJ or PCD without faces is a `Mesh` too: which matcher it goes to depends on the pair."""
     check_suffix(file.name)
     check_limit(file.name, len(file.data), MAX_FILE_BYTES, "bytes")
@@ -65,14 +61,14 @@ def read_input(file: File) -> Mesh | PointSet | Image:
         raise InputError(f"{file.name} is empty. Copy or export it again.")
     if file.data.startswith(b"version https://git-lfs"):
         raise InputError(f"{file.name} is only a Git LFS pointer. Fetch the file itself with `git lfs pull`.")
-    read = _READER_OF[suffix_of(file.name)]
-    if len(file.data) < FEWEST_BYTES_FOR_A_THREAD:
-        item, digest = read(file), hashlib.sha256(file.data)
-    else:
-        with ThreadPoolExecutor(1) as pool:
-            hashing = pool.submit(hashlib.sha256, file.data)
-            item, digest = read(file), hashing.result()
-    return replace(item, sha256=digest.hexdigest())
+    suffix = suffix_of(file.name)
+    item = read_mesh_file(file, side_files) if suffix in MESH_SUFFIXES else _READER_OF[suffix](file)
+    return replace(item, sha256=hashlib.sha256(file.data).hexdigest())
+
+
+def load_input(path: AnyPath) -> Mesh | PointSet | Image:
+    """A mesh comes with the materials, textures and buffers that it names beside or below itself."""
+    return read_input(load_file(path), beside(Path(path)))
 
 
 def as_mesh(item: Input) -> Mesh:

@@ -59,7 +59,7 @@ def test_a_format_1_result_exports_in_every_format(name):
     if result.kind == "meshes":
         assert result.is_mirrored == (name == "mirrored")
         assert [len(line.split()) for line in files["morphed-obj"].data.splitlines() if line[:1] == b"f"] == [5] * 160
-        for format in ("morphed-ply",):
+        for format in ("morphed-obj", "morphed-ply"):
             mesh = read(*files[format])
             assert np.linalg.det(mesh.points[mesh.faces]).sum() > 0  # six times the volume, if wound outwards
 

@@ -3,15 +3,19 @@ import io
 import json
 import zipfile
 from dataclasses import fields, is_dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import open3d
 import PIL.Image
 import PIL.ImageOps
+import pycolmap
 import pytest
 import scipy.io
 import trimesh
 from PIL.ExifTags import Base
+from vtkmodules import vtkIOGeometry, vtkIOPLY
+from vtkmodules.util.numpy_support import vtk_to_numpy
 
 import homolog
 from homolog.core.errors import InputError, OptionError
@@ -132,6 +136,27 @@ def test_coloured_plys_open_elsewhere_and_match_in_colour(tmp_path):
     assert (colors[~matched] == 128).all()
 
 
+def test_what_has_no_partner_is_grey_on_the_target_too():
+    is_missing = np.arange(36) % 5 == 0
+    result = replace(MESHES, reverse=replace(MESHES.reverse, index=np.where(is_missing, -1, 0)))
+    np.testing.assert_array_equal((read(*export(result, "target-ply")).colors == 128).all(axis=1), is_missing)
+
+
+@pytest.mark.parametrize("format", [name for name in FORMATS if FORMATS[name].suffix.endswith((".ply", ".obj"))])
+def test_vtk_reads_the_same_mesh(tmp_path, format):
+    path = tmp_path / f"a{FORMATS[format].suffix}"
+    MESHES.save(path)
+    reader = vtkIOPLY.vtkPLYReader() if path.suffix == ".ply" else vtkIOGeometry.vtkOBJReader()
+    reader.SetFileName(str(path))
+    reader.Update()
+    model, mesh = reader.GetOutput(), read(path.name, path.read_bytes())
+    np.testing.assert_allclose(vtk_to_numpy(model.GetPoints().GetData()), mesh.points, rtol=1e-6)
+    faces = vtk_to_numpy(model.GetPolys().GetConnectivityArray()).reshape(-1, 3)
+    np.testing.assert_array_equal(faces, (MESHES.target if "target" in format else MESHES.source).faces)
+    if path.suffix == ".ply":
+        np.testing.assert_array_equal(vtk_to_numpy(model.GetPointData().GetScalars()), mesh.colors)
+
+
 @pytest.mark.parametrize(("last", "precision"), [(0.5, b"float"), (np.nan, b"float"), (0.1, b"double")])
 def test_a_ply_is_single_precision_only_if_every_vertex_fits(last, precision):
     points = np.arange(3000.0).reshape(3, -1).T
@@ -174,6 +199,15 @@ def test_a_morphed_obj_changes_only_positions_and_normals():
     assert export(result, "morphed-obj").data.decode() == expected
 
 
+def test_a_mirrored_obj_is_wound_as_its_normals_point():
+    result = overlapping(read("quads.obj", QUADS))
+    lines = (
+        export(replace(result, transform=result.transform * [1, 1, -1, 1]), "morphed-obj").data.decode().split("\r\n")
+    )
+    assert lines[-2:] == ["f 1/1/1 4/2/1 3/1/1 2/2/1", "f -1/2/-1 -3/2/-1 -2/1/-1"]
+    assert [float(word) for word in lines[9].split()[1:]] == pytest.approx([0, 1, 0], abs=1e-6)
+
+
 @pytest.mark.parametrize("format", ["morphed-obj", "morphed-ply"])
 @pytest.mark.parametrize("mirror", [False, True])
 def test_any_source_can_be_morphed(format, mirror):
@@ -199,6 +233,19 @@ def test_colmap_bundle():
     assert (head, table.shape) == ("3 128", (3, 132))
     assert table[0, :4].tolist() == [3.5, 1.5, 3, 0]
     np.testing.assert_allclose(np.linalg.norm(table[:, 4:], axis=1), 512, rtol=0.01)
+
+
+def test_colmap_verifies_the_matches():
+    """pycolmap has no text importer, so the files are handed to its verifier as COLMAP documents them."""
+    result = homolog.load(Path(__file__).parent / "format1" / "images.npz")
+    files = members(export(result, "colmap").data)
+    names, *pairs = files["matches.txt"].decode().strip().splitlines()
+    points = [np.loadtxt(io.BytesIO(files[f"features/{name}.txt"]), skiprows=1)[:, :2] for name in names.split()]
+    camera = pycolmap.Camera(model="SIMPLE_PINHOLE", width=480, height=360, params=[500, 240, 180])
+    found = pycolmap.estimate_two_view_geometry(camera, points[0], camera, points[1], np.loadtxt(pairs, np.uint32))
+    assert len(found.inlier_matches) >= 0.95 * len(pairs)
+    seen = np.column_stack([result.source_points + 0.5, np.ones(100)])[result.index >= 0] @ found.H.T
+    assert np.median(np.abs(seen[:, :2] / seen[:, 2:] - 0.5 - result.matched_points[result.index >= 0])) < 0.3
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))

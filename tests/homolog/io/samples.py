@@ -1,11 +1,16 @@
 """One small shape, written out in each format without the project's own writers."""
 
+import base64
 import io
 import json
 import struct
+import tempfile
+import zipfile
+from pathlib import Path
 
 import numpy as np
 import PIL.Image
+import scipy.io
 
 from homolog.io.files import File
 from homolog.io.reading import read_input
@@ -81,6 +86,55 @@ def glb(**changes):
     data = POINTS.astype("<f4").tobytes() + np.array(TRIANGLES, "<u2").tobytes() + b"\0\0"
     chunks = struct.pack("<I4s", len(text), b"JSON") + text + struct.pack("<I4s", len(data), b"BIN\0") + data
     return struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks
+
+
+def data_buffer(data):
+    return {"byteLength": len(data), "uri": "data:application/octet-stream;base64," + base64.b64encode(data).decode()}
+
+
+def gltf():
+    return json.dumps(glb_tree() | {"buffers": [data_buffer(glb()[-92:])]})
+
+
+def mat(**variables):
+    stream = io.BytesIO()
+    scipy.io.savemat(stream, variables)
+    return stream.getvalue()
+
+
+def zipped(files):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return stream.getvalue()
+
+
+def vtk(suffix, binary):
+    """With colours, and the frame where 3D Slicer puts it."""
+    from vtkmodules import vtkCommonCore, vtkCommonDataModel, vtkIOLegacy, vtkIOXML
+    from vtkmodules.util.numpy_support import numpy_to_vtk
+
+    points, cells = vtkCommonCore.vtkPoints(), vtkCommonDataModel.vtkCellArray()
+    points.SetData(numpy_to_vtk(POINTS))
+    for polygon in POLYGONS:
+        cells.InsertNextCell(len(polygon), polygon)
+    model = vtkCommonDataModel.vtkUnstructuredGrid() if suffix == "vtu" else vtkCommonDataModel.vtkPolyData()
+    model.SetPoints(points)
+    model.SetCells(vtkCommonDataModel.VTK_POLYGON, cells) if suffix == "vtu" else model.SetPolys(cells)
+    model.GetPointData().SetScalars(numpy_to_vtk(np.uint8([[n, 0, 255] for n in range(1, 7)]), deep=True))
+    if suffix == "vtk":
+        writer = vtkIOLegacy.vtkPolyDataWriter(header="3D Slicer output. SPACE=RAS", file_type=1 + binary)
+    else:
+        space = vtkCommonCore.vtkStringArray(name="SPACE")
+        space.InsertNextValue("RAS")
+        model.GetFieldData().AddArray(space)
+        writer = vtkIOXML.vtkXMLDataSetWriter(data_mode=2 * binary)
+    with tempfile.TemporaryDirectory() as folder:
+        writer.SetFileName(f"{folder}/model")
+        writer.SetInputData(model)
+        writer.Write()
+        return Path(folder, "model").read_bytes()
 
 
 def pcd(storage="ascii", count=6):

@@ -4,6 +4,7 @@ import json
 import random
 import re
 
+import DracoPy
 import numpy as np
 import pytest
 
@@ -43,7 +44,7 @@ def check_input(file):
         assert item.colors is None or item.colors.shape == item.points.shape
         if item.obj_file:
             places = np.arange(item.points.size).reshape(-1, 3) / 4
-            again = read_input(File(file.name, move_obj(item, places, False)))
+            again = read_input(File("a.obj", move_obj(item, places, False)))
             assert again.points.tolist() == places.tolist() and again.faces.tolist() == item.faces.tolist()
 
 
@@ -74,6 +75,11 @@ SEEDS = {
     "strips.ply": (check_input, samples.ply("binary_little_endian", [[0, 1, 2, -1, 2, 3, 4, 5]], "tristrips")),
     "text.stl": (check_input, samples.text_stl()),
     "binary.stl": (check_input, samples.binary_stl()),
+    "a.gltf": (check_input, samples.gltf()),
+    "a.mat": (check_input, samples.mat(M={"VERT": POINTS, "TRIV": samples.TRIANGLES})),
+    "a.zip": (check_input, samples.zipped({"a.obj": "mtllib a.mtl\n" + samples.OBJ, "a.mtl": "newmtl a"})),
+    "a.drc": (check_input, DracoPy.encode(POINTS, np.array(samples.TRIANGLES))),
+    **{f"a.{kind}": (check_input, samples.vtk(kind, False)) for kind in ("vtk", "vtp", "vtu")},
     "a.glb": (check_input, samples.glb()),
     **{f"{how}.pcd": (check_input, samples.pcd(how)) for how in ("ascii", "binary", "binary_compressed")},
     "a.csv": (check_input, "Title\nlabel,x,y,z\n" + rows('"{label}",{},{},{}')),

@@ -1,5 +1,4 @@
 import csv
-import gc
 import hashlib
 import io
 import os
@@ -8,7 +7,6 @@ import random
 import numpy as np
 import pytest
 
-from homolog.core.errors import InputError
 from homolog.io.files import File, load_file, safe_stem, save_file, unique_stem
 from homolog.io.npy import write_npy
 from homolog.io.reading import read_input
@@ -48,12 +46,6 @@ def test_a_name_that_is_not_utf8_can_be_written(tmp_path):
 def test_an_input_has_the_hash_of_its_file(rows):
     data = b"1.5,2.5\n" * rows
     assert read_input(File("a.csv", data)).sha256 == hashlib.sha256(data).hexdigest()
-
-
-def test_faulty_json_leaves_the_collector_running():
-    with pytest.raises(InputError):
-        read_input(File("a.json", b"[1"))
-    assert gc.isenabled()
 
 
 @pytest.mark.parametrize(

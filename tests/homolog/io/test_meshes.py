@@ -1,3 +1,6 @@
+import json
+
+import DracoPy
 import numpy as np
 import open3d
 import pytest
@@ -5,6 +8,7 @@ import trimesh
 from scipy.spatial.transform import Rotation
 
 from homolog.core.errors import InputError
+from homolog.io.meshes.groups import face_groups
 from tests.homolog.io import samples
 from tests.homolog.io.samples import OBJ, OFF, POINTS, TRIANGLES, counted, glb, glb_tree, pcd, ply, read, rows
 
@@ -30,6 +34,13 @@ SAME_MESH = {
     "comments.off": "# made by hand\n" + OFF.replace("\n", " # remark\n\n"),
     "modelnet.off": OFF.replace("OFF\n", "OFF"),
     "normals.off": "NOFF\n6 2 0\n" + rows("{} {} {} 0 0 1") + counted().replace("\n", " 0.5 0.5 0.5\n"),
+    "meshlab.off": "NCOFF\n6 2 0\n" + rows("{} {} {} 1 2 3 4 0 0 1") + counted(),
+    "text.gltf": samples.gltf(),
+    "data-uri.glb": glb(buffers=json.loads(samples.gltf())["buffers"]),
+    "tosca.mat": samples.mat(surface=dict(zip("XYZ", POINTS.T, strict=True)) | {"TRIV": np.add(TRIANGLES, 1.0)}),
+    "shrec.mat": samples.mat(M={"VERT": POINTS, "TRIV": np.add(TRIANGLES, 1), "n": 6}),
+    "scipy.mat": samples.mat(vertices=POINTS, faces=TRIANGLES),
+    "columns.mat": samples.mat(vertex=POINTS.T, face=np.transpose(TRIANGLES) + 1),
     "text.ply": ply(),
     "windows.ply": ply().replace(b"\n", b"\r\n"),
     "mixed-little.ply": ply("binary_little_endian"),
@@ -59,6 +70,8 @@ def test_strips_are_wound_like_their_first_triangle(format):
         ("a.ply", ply()),
         ("a.ply", ply("binary_big_endian")),
         ("a.off", "COFF\n6 0 0\n" + rows("{} {} {} {n} 0 255 255")),
+        ("a.off", "NCOFF\n6 0 0\n" + rows("{} {} {} {n} 0 255 255 0 0 1")),
+        ("a.off", "CNOFF\n6 0 0\n" + rows("{} {} {} 0 0 1 {n} 0 255 255")),
         ("a.obj", "".join(f"v 0 0 {n} {n / 255} 0 1\n" for n in range(1, 7))),
     ],
 )
@@ -107,6 +120,73 @@ def test_glb_applies_the_transforms_of_nested_and_repeated_nodes():
     local = np.concatenate([POINTS, POINTS * [-1, 1, 1] + [5, 0, 0]])
     np.testing.assert_allclose(mesh.points, turn.apply(local * [2, 3, 4]) + np.array([1, 2, 3]), atol=1e-12)
     assert mesh.faces.tolist() == TRIANGLES + (np.fliplr(TRIANGLES) + 6).tolist()  # a reflection keeps the outside
+
+
+def test_a_skinned_mesh_follows_its_joints_and_not_its_node():
+    tree = json.loads(samples.gltf())
+    skinning = np.zeros(24, "u1").tobytes() + np.tile([1, 0, 0, 0], 6).astype("<f4").tobytes()
+    tree["buffers"].append(samples.data_buffer(skinning))
+    tree["bufferViews"].append({"buffer": 1, "byteLength": 120})
+    tree["accessors"] += [
+        {"bufferView": 2, "componentType": 5121, "count": 6, "type": "VEC4"},
+        {"bufferView": 2, "byteOffset": 24, "componentType": 5126, "count": 6, "type": "VEC4"},
+    ]
+    tree["meshes"][0]["primitives"][0]["attributes"] |= {"JOINTS_0": 2, "WEIGHTS_0": 3}
+    tree["nodes"] = [{"mesh": 0, "skin": 0, "scale": [0.01] * 3}, {"translation": [1, 2, 3]}]
+    mesh = read("a.gltf", json.dumps(tree | {"skins": [{"joints": [1]}]}))
+    assert mesh.points.tolist() == np.add(POINTS, [1, 2, 3]).tolist()
+
+
+@pytest.mark.parametrize("suffix", ["drc", "gltf"])
+def test_draco(suffix):
+    data = DracoPy.encode(POINTS, np.array(TRIANGLES), quantization_bits=20, preserve_order=True)
+    if suffix == "gltf":
+        tree = glb_tree() | {"buffers": [samples.data_buffer(data)]}
+        tree["bufferViews"] = [{"buffer": 0, "byteLength": len(data)}]
+        packed = {"bufferView": 0, "attributes": {"POSITION": 0}}
+        tree["meshes"][0]["primitives"][0]["extensions"] = {"KHR_draco_mesh_compression": packed}
+        for accessor in tree["accessors"]:
+            del accessor["bufferView"]
+        data = json.dumps(tree)
+    mesh = read(f"a.{suffix}", data)
+    np.testing.assert_allclose(mesh.points[mesh.faces], POINTS[TRIANGLES], atol=1e-4)
+
+
+@pytest.mark.parametrize("binary", [False, True])
+@pytest.mark.parametrize("suffix", ["vtk", "vtp", "vtu"])
+def test_models_that_vtk_wrote(suffix, binary):
+    data = samples.vtk(suffix, binary)
+    mesh = read(f"a.{suffix}", data)
+    assert (mesh.points.tolist(), mesh.faces.tolist(), mesh.space) == (POINTS.tolist(), TRIANGLES, "RAS")
+    assert mesh.colors.tolist() == [[n, 0, 255] for n in range(1, 7)]
+    for share in (0.25, 0.3, 0.35, 0.57):
+        with pytest.raises(InputError, match="cut short"):
+            read(f"a.{suffix}", data[: int(share * len(data))])
+
+
+@pytest.mark.parametrize(
+    ("data", "note"),
+    [
+        (rows("v {} {} {}")[:-2], "no faces"),
+        (OBJ[: OBJ.rindex("\nf")], "2 of its 6 vertices are in no face"),
+        (OBJ + "f 1 2 6\n", None),
+    ],
+)
+def test_an_obj_that_may_be_cut_off_is_noted(data, note):
+    notes = read("a.obj", data).notes
+    assert (note in notes[0] and "cut short" in notes[0]) if note else not notes
+
+
+def test_groups_and_materials_name_faces():
+    data = rows("v {} {} {}") + "g body left\nusemtl Material #1\nf 1 2 3 4\no hat\ng left\nf 4 3 5\n"
+    assert {name: faces.tolist() for name, faces in face_groups(read("a.obj", data)).items()} == {
+        "group:body": [0, 1],
+        "group:left": [0, 1, 2],
+        "group:hat": [2],
+        "material:Material #1": [0, 1, 2],
+    }
+    mesh = read("a.glb", glb(scenes=[{"nodes": [0, 1]}], nodes=[{"mesh": 0}, {"mesh": 0, "name": "hat"}]))
+    assert face_groups(mesh)["group:hat"].tolist() == [3, 4, 5]
 
 
 @pytest.mark.parametrize("storage", ["ascii", "binary", "binary_compressed"])
@@ -162,14 +242,19 @@ def test_meshes_that_trimesh_wrote(suffix):
         ("a.stl", OBJ, "not an STL"),
         ("a.stl", b"\xff\xd8\0" * 100, "not an STL"),
         ("a.glb", glb()[:-4], "cut short"),
-        ("a.glb", ply(), "not a binary glTF"),
-        ("a.glb", glb(extensionsRequired=["KHR_draco_mesh_compression"]), "Draco"),
+        ("a.glb", ply(), "not a glTF"),
+        ("a.glb", glb(extensionsRequired=["EXT_meshopt_compression"]), "meshopt"),
         ("a.glb", glb(buffers=[{"uri": "../secret.bin", "byteLength": 92}]), "in another file"),
         ("a.glb", glb(nodes=[{"mesh": 0, "children": [0]}]), "two parents"),
         ("a.glb", glb(accessors=[entry | {"count": 3} for entry in glb_tree()["accessors"]][:1]), "damaged"),
         ("a.pcd", pcd(count=7), "cut short"),
         ("a.pcd", pcd("binary")[:-1], "cut short"),
         ("a.pcd", pcd("binary_compressed")[:-1], "cut short"),
+        ("a.mat", samples.mat(p2p=[1, 2]), "holds 0 meshes"),
+        ("a.mat", samples.mat(V=POINTS, F=[[1, 2, 7]]), "uses vertex 6"),
+        ("a.drc", OBJ, "not Draco"),
+        ("a.vtk", OBJ, "not a VTK model"),
+        ("a.zip", OBJ, "not a ZIP"),
         ("a.fbx", "anything", "not a kind of file"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 25 else "",

@@ -1,9 +1,15 @@
-"""Wavefront OBJ. Vertex i is the file's i-th `v` line, whatever its materials, UVs and normals are."""
+"""Wavefront OBJ. Vertex i is the file's i-th `v` line, whatever its materials, UVs and normals are.
 
+Neither trimesh nor Open3D keeps that order.
+"""
+
+import codecs
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,55 +17,108 @@ from homolog.core.arrays import Floats, Ints
 from homolog.core.errors import InputError
 from homolog.core.inputs import Mesh
 from homolog.io.files import File
-from homolog.io.lines import Lines
-from homolog.io.meshes.polygons import check_mesh_size, fan_triangles, make_mesh
-from homolog.io.spans import ranges
+from homolog.io.meshes.mtl import read_materials
+from homolog.io.meshes.polygons import (
+    CUT_ADVICE,
+    NO_FACES_NOTE,
+    check_mesh_size,
+    fan_triangles,
+    make_mesh,
+    vertex_normals,
+)
+from homolog.io.meshes.side_files import SideFiles, missing_note
+from homolog.io.meshes.text import Lines, split_lines, words
 from homolog.io.tables import format_rows
 
-SLASH = ord("/")
-_CONTINUED = re.compile(rb"^[ \t]*(?:v|vn|f)[ \t](?:[^\n#\\]*\\\r?\n)+", re.MULTILINE)
+MOST_UNUSED_SHARE = 0.02  # of the vertices; more suggest that faces were lost
+_CONTINUED = re.compile(rb"^[ \t]*(?:v|vt|vn|f)[ \t](?:[^\n#\\]*\\\r?\n)+.*", re.MULTILINE)
+_VECTOR = re.compile(rb"(\s*\S+\s+)\S+\s+\S+\s+[^\s#]+")
+_CORNER_FIELDS = (b"v", b"vt", b"vn")
 
 
-def _lines(name: str, data: bytes) -> Lines:
-    if b"\\" in data:  # blanks take the place of each continuation, so that offsets stay those of the file
-        data = _CONTINUED.sub(lambda found: found[0].translate(bytes.maketrans(b"\\\r\n", b"   ")), data)
-    return Lines.of(name, data)
+def _joined(statement: re.Match[bytes]) -> bytes:
+    """Blank lines follow, so that the others keep their numbers."""
+    return re.sub(rb"\\\r?\n", b" ", statement[0]) + b"\n" * statement[0].count(b"\n")
 
 
-def _corners(faces: Lines) -> tuple[Ints, Ints]:
-    """The offset of each corner's word, and the number of corners in each face."""
-    offsets, first, counts = faces.words()
-    return offsets[ranges(first + 1, counts - 1)], counts - 1
+class Obj:
+    """A file's lines by their keyword. Polygon i has the next `sizes[i]` corners."""
+
+    def __init__(self, name: str, data: bytes) -> None:
+        self.name = name
+        self.texts = split_lines(name, _CONTINUED.sub(_joined, data) if b"\\" in data else data, keepends=True)
+        places = defaultdict[bytes, list[int]](list)
+        for place, text in enumerate(self.texts):
+            if first := text.split(None, 1):
+                places[first[0]].append(place)
+        self._places = places
+
+    def __getitem__(self, keyword: bytes) -> Lines:
+        return Lines(self.name, [self.texts[place] for place in self._places[keyword]], self._places[keyword])
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.array([len(words(text)) - 1 for text in self[b"f"].texts], np.int64)
+
+    @cached_property
+    def triangles(self) -> Ints:
+        """(F, 3) corners, in the order of the mesh's faces."""
+        return fan_triangles(self.name, np.arange(self.sizes.sum()), self.sizes)
+
+    def corners(self, keyword: bytes) -> Ints:
+        """For each corner, its row among the `v`, `vt` or `vn` lines; -1 if it has none that is there."""
+        faces, field, listed = self[b"f"], _CORNER_FIELDS.index(keyword), self._places[keyword]
+
+        def parse(texts: list[bytes]) -> Ints:
+            corners = [corner for text in texts for corner in words(text)[1:]]
+            if field:
+                return np.array([int((corner + b"//").split(b"/")[field] or 0) for corner in corners], np.int64)
+            return np.array([int(corner.partition(b"/")[0]) for corner in corners], np.int64)
+
+        numbers = faces.parse(parse, "vertex numbers") if faces else np.empty(0, np.int64)
+        # OBJ counts from 1, or back from the last one listed above the face.
+        rows = numbers + np.where(numbers < 0, np.repeat(np.searchsorted(listed, faces.places), self.sizes), -1)
+        return np.where((rows >= 0) & (rows < len(listed)), rows, -1)
+
+    def names(self, keyword: bytes) -> list[str]:
+        return [text.strip()[len(keyword) :].strip().decode(errors="replace") for text in self[keyword].texts]
+
+    def sections(self, keyword: bytes) -> dict[str, Ints]:
+        """The triangles under each name that `g`, `o` or `usemtl` gives. Those before the first are under ""."""
+        names, kinds = np.unique(["", *self.names(keyword)], return_inverse=True)
+        kind = np.repeat(kinds[np.searchsorted(self._places[keyword], self._places[b"f"])], (self.sizes - 2).clip(0))
+        groups = np.split(np.argsort(kind, kind="stable"), np.cumsum(np.bincount(kind, minlength=len(names)))[:-1])
+        return {str(name): rows for name, rows in zip(names, groups, strict=True) if len(rows)}
 
 
-def _from_zero(indices: Ints, offsets: Ints, listed: Lines) -> Ints:
-    """OBJ counts from 1, or back from the last one listed above the face. 0 becomes -1."""
-    rows, backward = indices - 1, indices < 0
-    rows[backward] = indices[backward] + np.searchsorted(listed.starts, offsets[backward])
-    return rows
+def _loss_notes(mesh: Mesh, ends_whole: bool) -> tuple[str, ...]:
+    """An OBJ has no counts, so one that is cut off is still valid."""
+    if not len(mesh.faces):
+        return (NO_FACES_NOTE,)
+    unused = len(mesh.points) - np.count_nonzero(np.bincount(mesh.faces.ravel()))
+    if unused > MOST_UNUSED_SHARE * len(mesh.points) or (unused and not ends_whole):
+        return (f"{unused:,} of its {len(mesh.points):,} vertices are in no face. {CUT_ADVICE}",)
+    return ()
 
 
-def read_obj(file: File) -> Mesh:
-    lines = _lines(*file)
-    vertices, faces = lines[lines.starting_with(b"v")], lines[lines.starting_with(b"f")]
+def read_obj(file: File, side_files: SideFiles) -> Mesh:
+    obj = Obj(*file)
+    vertices, faces = obj[b"v"], obj[b"f"]
     check_mesh_size(file.name, len(vertices), len(faces))
-    colors, table = None, None
-    if len(vertices) and len(vertices.line(0).split()) >= 7:
-        with suppress(InputError):  # only some objects have colours
-            table = vertices.floats(range(1, 7), "a colour")
-            colors = table[:, 3:]
-    if table is None:
-        table = vertices.floats((1, 2, 3), "three coordinates")
-    offsets, sizes = _corners(faces)
-    if len(faces) and not file.data.endswith((b"\n", b"\r")):
-        faces[-1:].require(sizes[-1:] >= 3, "a whole face (the file is cut short)")
-    corners = _from_zero(faces.integers(offsets, "vertex numbers", may_follow=b"/"), offsets, vertices)
-    wrong = (corners < 0) | (corners >= len(vertices))
-    if wrong.any():
-        row = int(np.searchsorted(faces.ends, offsets[wrong.argmax()]))
+    colors, ends_whole = None, file.data.endswith((b"\n", b"\r"))
+    with suppress(InputError):  # only some files, or some of their objects, have colours
+        colors = vertices.floats((4, 5, 6), "a colour")
+    points = vertices.floats((1, 2, 3), "three coordinates")
+    if faces and not ends_whole and obj.sizes[-1] < 3:
+        raise faces.error(-1, "a whole face (the file is cut short)")
+    corners = obj.corners(b"v")
+    if (corners < 0).any():
+        row = int(np.searchsorted(np.cumsum(obj.sizes), corners.argmin(), "right"))
         raise faces.error(row, f"vertex numbers from 1 to {len(vertices)}")
-    mesh = make_mesh(file.name, table[:, :3], fan_triangles(file.name, corners, sizes), colors, file.data)
-    return replace(mesh, obj_file=file.data)
+    mesh = make_mesh(file.name, points, corners[obj.triangles], colors, file.data)
+    _, missing = read_materials(obj.names(b"mtllib"), side_files)
+    notes = _loss_notes(mesh, ends_whole) + missing_note(missing if obj[b"vt"] else ())
+    return replace(mesh, obj_file=file.data, side_files=side_files.found, notes=notes)
 
 
 def write_obj(points: Floats, faces: Ints, comments: Sequence[str] = ()) -> bytes:
@@ -67,46 +126,25 @@ def write_obj(points: Floats, faces: Ints, comments: Sequence[str] = ()) -> byte
     return head + format_rows(points.T, " ", prefix="v ", missing="nan") + format_rows(faces.T + 1, " ", prefix="f ")
 
 
-def _moved_normals(lines: Lines, vertices: Lines, normals: Lines, points: Floats) -> Floats:
-    """Each `vn` becomes the mean normal of the faces that use it, so hard edges stay hard."""
-    faces, text = lines[lines.starting_with(b"f")], lines.text
-    offsets, sizes = _corners(faces)
-    vertex, stops = faces.integers_at(offsets)
-    stops = faces.integers_at(stops + (text[stops] == SLASH))[1]
-    normal = _from_zero(faces.integers_at(stops + (text[stops] == SLASH))[0], offsets, normals)
-    vertex, face = _from_zero(vertex, offsets, vertices), np.repeat(np.arange(len(sizes)), sizes)
-    triangles = fan_triangles(lines.name, np.arange(len(offsets)), sizes)
-    a, b, c = points[vertex[triangles.T]]
-
-    def sums(groups: Ints, vectors: Floats, count: int) -> Floats:
-        return np.column_stack([np.bincount(groups, column, count) for column in vectors.T])
-
-    face_normals = sums(face[triangles[:, 0]], np.nan_to_num(np.cross(b - a, c - a)), len(sizes))
-    used = (normal >= 0) & (normal < len(normals))
-    moved = sums(normal[used], face_normals[face[used]], len(normals))
-    lengths = np.linalg.norm(moved, axis=1, keepdims=True)
-    return np.divide(moved, lengths, out=np.tile([0.0, 0.0, 1.0], (len(moved), 1)), where=lengths > 0)
+def _reversed_face(text: bytes) -> bytes:
+    """The first corner stays first, so that a polygon splits into the same triangles."""
+    corners = words(text)[2:]
+    rest = text.partition(b"#")[0]
+    return b" ".join([*words(text)[:2], *reversed(corners)]) + text[len(rest.rstrip()) :]
 
 
 def move_obj(mesh: Mesh, points: Floats, mirrored: bool) -> bytes:
-    """The mesh's own file, byte for byte, but for the three numbers of each `v` and `vn` line."""
-    lines = _lines(mesh.name, mesh.obj_file)
-    is_vertex, is_normal = lines.starting_with(b"v"), lines.starting_with(b"vn")
-    vectors = np.empty((len(lines), 3))
-    vectors[is_vertex] = points
-    if is_normal.any():
-        vectors[is_normal] = _moved_normals(lines, lines[is_vertex], lines[is_normal], points) * (-1 if mirrored else 1)
-    changed = lines[is_vertex | is_normal]
-    offsets, first, counts = changed.words()
-    changed.require(counts >= 4, "three coordinates")
-    starts, stops = offsets[first + 1], offsets[first + 3]
-    inside = np.arange(len(stops))
-    while len(inside):  # to the end of the third number
-        stops[inside] += 1
-        following = lines.text[stops[inside]]
-        inside = inside[(following > ord(" ")) & (following != ord("#"))]
-    pieces = [b""] * (2 * len(starts) + 1)
-    kept = zip([0, *stops.tolist()], [*starts.tolist(), None], strict=True)
-    pieces[::2] = [mesh.obj_file[start:stop] for start, stop in kept]
-    pieces[1::2] = format_rows(vectors[is_vertex | is_normal].T, " ", missing="nan").splitlines()
-    return b"".join(pieces)
+    """The mesh's own file, but for the three numbers of each `v` and `vn` line, and the winding if `mirrored`."""
+    obj = Obj(mesh.name, mesh.obj_file)
+    texts, vectors = list(obj.texts), {b"v": points}
+    if normals := obj[b"vn"]:  # each becomes the mean of the faces that use it, so hard edges stay hard
+        moved = vertex_normals(points[mesh.faces], obj.corners(b"vn")[obj.triangles], len(normals), mirrored)
+        vectors[b"vn"] = moved
+    for keyword, rows in vectors.items():
+        for place, row in zip(obj[keyword].places, format_rows(rows.T, " ", missing="nan").splitlines(), strict=True):
+            if found := _VECTOR.match(texts[place]):
+                texts[place] = found[1] + row + texts[place][found.end() :]
+    if mirrored:
+        for place in obj[b"f"].places:
+            texts[place] = _reversed_face(texts[place])
+    return codecs.BOM_UTF8 * mesh.obj_file.startswith(codecs.BOM_UTF8) + b"".join(texts)

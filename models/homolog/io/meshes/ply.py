@@ -1,10 +1,11 @@
-"""PLY, as text or binary, with any mix of polygons or triangle strips."""
+"""PLY, as text or binary, with any mix of polygons or triangle strips. trimesh and Open3D misread both."""
 
 import re
 import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,12 +14,10 @@ from homolog.core.errors import InputError
 from homolog.core.inputs import Mesh
 from homolog.core.limits import MAX_COLUMNS, MAX_TEXT_LINES, check_limit
 from homolog.io.files import File, cut_short
-from homolog.io.lines import Lines
 from homolog.io.meshes.polygons import NO_FACES, check_mesh_size, fan_triangles, make_mesh, strip_triangles
-from homolog.io.spans import ranges
+from homolog.io.meshes.text import Lines
 
 LONGEST_HEADER_BYTES = 2**20
-FIRST_ROWS = 100  # nearly always show that coordinates need double precision
 _TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4"}
 _TYPES |= {"float": "f4", "double": "f8"}
 _TYPES |= {np.dtype(code).name: code for code in (*_TYPES.values(), "i8", "u8")}
@@ -91,80 +90,55 @@ def _text_columns(element: _Element, lines: Lines) -> _Columns:
             raise InputError(f"{lines.name} has a list before its vertices' coordinates. Export it as binary PLY.")
         table = lines.floats(list(wanted), f"a vertex of {len(element.properties)} numbers")
         return {item.name: column for item, column in zip(wanted.values(), table.T, strict=True)}
-    offsets, cursor, counts = lines.words()
-    ends, expected = cursor + counts, "a count and that many vertex numbers"
-    for item in element.properties[: min(wanted) + 1]:
-        lines.require(cursor < ends, expected)
-        sizes = np.zeros_like(cursor) if item.count_type is None else lines.integers(offsets[cursor], expected)
-        cursor = cursor + 1 + sizes
-        lines.require((sizes >= 0) & (cursor <= ends), expected)
-    return {"corners": lines.integers(offsets[ranges(cursor - sizes, sizes)], expected), "sizes": sizes}
+    corners, sizes = lines.polygons([item.count_type is not None for item in element.properties[: min(wanted)]])
+    return {"corners": corners, "sizes": sizes}
 
 
-def _walk(file: File, element: _Element, offset: int, count: int) -> tuple[Ints, int]:
-    """(count, properties) offsets of records whose lists differ in length, and the offset after them."""
-    steps = [
-        (None, item.type.itemsize, 0)
-        if item.count_type is None
-        else (
-            struct.Struct(item.count_type.str[0].strip("|") + " BH I   Q"[item.count_type.itemsize]).unpack_from,
-            item.count_type.itemsize,
-            item.type.itemsize,
-        )
-        for item in element.properties
-    ]
-    places = np.empty(count * len(steps), np.int64)
-    try:
-        for place, (unpack, fixed_bytes, item_bytes) in enumerate(steps * count):
-            places[place] = offset
-            offset += fixed_bytes + (unpack(file.data, offset)[0] * item_bytes if unpack else 0)
-    except struct.error, OverflowError:
-        offset = len(file.data) + 1
-    if offset > len(file.data):
-        raise cut_short(file.name, f"{element.count:,} {element.name} records")
-    return places.reshape(count, -1), offset
+def _record(data: bytes, offset: int, element: _Element) -> tuple[list[tuple[Any, ...]], int]:
+    """The values of each property of one record, and the offset after it."""
+    values = []
+    for item in element.properties:
+        length = 1
+        if item.count_type is not None:
+            (length,) = _layout(item.count_type, 1).unpack_from(data, offset)
+            offset += item.count_type.itemsize
+        values.append(_layout(item.type, length).unpack_from(data, offset))
+        offset += length * item.type.itemsize
+    return values, offset
+
+
+@lru_cache(256)
+def _layout(dtype: np.dtype[np.generic], length: int) -> struct.Struct:
+    code = {"i8": "q", "u8": "Q", "i4": "i", "u4": "I"}.get(dtype.str[1:], dtype.char)
+    return struct.Struct(f"{dtype.str[0].replace('|', '<')}{length}{code}")
 
 
 def _binary_columns(file: File, element: _Element, offset: int) -> tuple[_Columns, int]:
     """Also returns the offset of the next element."""
-
-    def values_at(places: Ints, dtype: np.dtype[np.generic]) -> Array:
-        return np.ndarray(len(file.data) - dtype.itemsize + 1, dtype, file.data, strides=1)[places]
-
-    def strided(start: int, dtype: np.dtype[np.generic], width: int = 1) -> Array:
-        return np.ndarray((element.count, width), dtype, file.data, start, (stride, dtype.itemsize))
-
-    least_bytes = sum((item.count_type or item.type).itemsize for item in element.properties)
-    if offset + element.count * least_bytes > len(file.data):
-        raise cut_short(file.name, f"{element.count:,} {element.name} records")
-    # Nearly always every record is laid out like the first, and can be viewed in place.
-    (first,), stride = _walk(file, element, offset, 1)
-    stride -= offset
-    end, places = offset + stride * element.count, None
-    if end > len(file.data) or any(
-        np.ptp(strided(start, item.count_type))
-        for item, start in zip(element.properties, first, strict=True)
-        if item.count_type is not None
-    ):
-        places, end = _walk(file, element, offset, element.count)
-    columns = {}
-    for column, item in enumerate(element.properties):
-        if not _is_wanted(element, item):
-            continue
-        head_type = item.type if item.count_type is None else item.count_type
-        head = strided(first[column], head_type)[:, 0] if places is None else values_at(places[:, column], head_type)
-        if item.count_type is None:
-            columns[item.name] = head
-            continue
-        sizes = columns["sizes"] = head.astype(np.int64)
-        if sizes.min() < 0 or item.type.kind == "f":
-            raise InputError(f"{file.name} has a face whose corners are not vertex numbers. Export it again.")
-        if places is None:
-            corners = strided(first[column] + head_type.itemsize, item.type, sizes[0])
-        else:
-            starts = np.repeat(places[:, column] + head_type.itemsize, sizes)
-            corners = values_at(starts + ranges(np.zeros_like(sizes), sizes) * item.type.itemsize, item.type)
-        columns["corners"] = corners.astype(np.int64).ravel()
+    wanted = {place: item for place, item in enumerate(element.properties) if _is_wanted(element, item)}
+    if any(item.count_type is not None and item.type.kind == "f" for item in wanted.values()):
+        raise InputError(f"{file.name} has a face whose corners are not vertex numbers. Export it again.")
+    # Nearly always every record is laid out like the first, and all are one array.
+    lengths, layout = [len(values) for values in _record(file.data, offset, element)[0]], list[Any]()
+    for place, item in enumerate(element.properties):
+        layout += [(f"size{place}", item.count_type)] * (item.count_type is not None)
+        layout += [(f"{place}", item.type, (lengths[place],))]
+    end = offset + element.count * np.dtype(layout).itemsize
+    table = np.frombuffer(file.data, layout, element.count, offset) if end <= len(file.data) else None
+    if table is not None and not any(np.ptp(table[name]) for name, *_ in layout if name.startswith("size")):
+        found = {place: (table[f"{place}"].ravel(), np.full(element.count, lengths[place])) for place in wanted}
+    else:
+        lists, end = {place: (list[Any](), list[int]()) for place in wanted}, offset
+        for _ in range(element.count):
+            values, end = _record(file.data, end, element)
+            for place, (items, sizes) in lists.items():
+                items += values[place]
+                sizes.append(len(values[place]))
+        found = {place: (np.array(each[0], wanted[place].type), np.array(each[1])) for place, each in lists.items()}
+    columns: _Columns = {}
+    for place, (column, counts) in found.items():
+        is_list = wanted[place].count_type is not None
+        columns |= {"corners": column.astype(np.int64), "sizes": counts} if is_list else {wanted[place].name: column}
     return columns, end
 
 
@@ -175,16 +149,19 @@ def read_ply(file: File) -> Mesh:
     check_limit(file.name, sum(element.count for element in elements), MAX_TEXT_LINES, "records")
     check_limit(file.name, sum(len(element.properties) for element in elements), MAX_COLUMNS, "properties")
     if format_name == "ascii":
-        lines = Lines.of(*file)
-        lines = lines[lines.starts >= offset]
+        lines = Lines.of(file.name, file.data[offset:], len(file.data[:offset].splitlines()))
     found: dict[str, _Columns] = {}
     for element in elements:
         if not (element.count and element.properties):
             continue
+        short = cut_short(file.name, f"{element.count:,} {element.name} records")
         if format_name != "ascii":
-            found[element.name], offset = _binary_columns(file, element, offset)
+            try:
+                found[element.name], offset = _binary_columns(file, element, offset)
+            except struct.error as error:
+                raise short from error
         elif len(lines) < element.count:
-            raise cut_short(file.name, f"{element.count:,} {element.name} records")
+            raise short
         else:
             found[element.name], lines = _text_columns(element, lines[: element.count]), lines[element.count :]
     vertex, triangles = found.get("vertex", {}), [NO_FACES]
@@ -217,30 +194,22 @@ def write_ply(
     comments: Sequence[str] = (),
 ) -> bytes:
     """A binary file. Coordinates are single precision only where that loses nothing."""
-    precision = "float" if _fits_single(points[:FIRST_ROWS]) and _fits_single(points) else "double"
-    columns: dict[str, tuple[str, Array]] = {}
+    precision = "float" if _fits_single(points) else "double"
+    columns = {axis: (precision, column) for axis, column in zip("xyz", points.T, strict=True)}
     if colors is not None:
         columns |= {name: ("uchar", column) for name, column in zip(_COLOR_NAMES[0], colors.T, strict=True)}
     columns |= {name: ("float" if column.dtype.kind == "f" else "int", column) for name, column in scalars.items()}
-    positions = np.ascontiguousarray(points, "<" + _TYPES[precision])
-    xyz = f"V{3 * positions.itemsize}"  # copied as one value, which is three times as fast
-    vertices = np.empty(
-        len(points), [("xyz", xyz), *((name, "<" + _TYPES[kind]) for name, (kind, _) in columns.items())]
-    )
-    vertices["xyz"] = positions.view(xyz).reshape(len(points))
+    vertices = np.empty(len(points), [(name, "<" + _TYPES[kind]) for name, (kind, _) in columns.items()])
     for name, (_, column) in columns.items():
         vertices[name] = column
     triangles = np.empty(len(faces), [("size", "u1"), ("corners", "<i4", 3)])
-    triangles["size"] = 3
-    for corner in range(3):  # NumPy copies short rows slowly
-        triangles["corners"][:, corner] = faces[:, corner]
+    triangles["size"], triangles["corners"] = 3, faces
     header = [
         "ply",
         "format binary_little_endian 1.0",
         # Several readers end the header at this word wherever it stands, and a file's name may hold it.
         *(f"comment {comment.replace('end_header', 'end-header')}" for comment in comments),
         f"element vertex {len(points)}",
-        *(f"property {precision} {axis}" for axis in "xyz"),
         *(f"property {kind} {name}" for name, (kind, _) in columns.items()),
         f"element face {len(faces)}",
         "property list uchar int vertex_indices",

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from homolog.core.arrays import Array, Ints
+from homolog.core.arrays import Array, Floats, Ints
 from homolog.core.errors import InputError
 from homolog.core.inputs import Mesh
 from homolog.core.limits import MAX_FACES, MAX_VERTICES, check_limit
-from homolog.io.spans import ranges
 
 NO_FACES: Ints = np.empty((0, 3), np.int64)
+CUT_ADVICE = "If the file was cut short, copy or export it again."
+NO_FACES_NOTE = f"It has no faces, so it is taken as a cloud of points. {CUT_ADVICE}"
 TAG_BYTES = 1000  # 3D Slicer names its frame in a comment at the top of the file
 
 
@@ -23,7 +24,7 @@ def fan_triangles(name: str, corners: Ints, sizes: Ints) -> Ints:
         return corners.reshape(-1, 3)
     first, counts = np.cumsum(sizes) - sizes, np.maximum(sizes - 2, 0)
     check_mesh_size(name, faces=int(counts.sum()))
-    second = ranges(first + 1, counts)
+    second = np.arange(counts.sum()) + np.repeat(first + 1 - (np.cumsum(counts) - counts), counts)
     return corners[np.column_stack([np.repeat(first, counts), second, second + 1])]
 
 
@@ -34,6 +35,18 @@ def strip_triangles(corners: Ints) -> Ints:
     last = np.flatnonzero(in_strip >= 2)
     odd = in_strip[last] % 2
     return corners[np.column_stack([last - 2 + odd, last - 1 - odd, last])]
+
+
+def vertex_normals(corners: Floats, owners: Ints, count: int, is_flipped: bool = False) -> Floats:
+    """(count, 3) unit means, by area, of the normals of (F, 3, 3) triangles. A corner adds to its owner, unless -1."""
+    with np.errstate(all="ignore"):
+        sides = np.nan_to_num(
+            np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), posinf=0, neginf=0
+        )
+        sums = np.zeros((count + 1, 3))
+        np.add.at(sums, owners, -sides[:, None] if is_flipped else sides[:, None])
+        normals = sums[:count] / np.linalg.norm(sums[:count], axis=1, keepdims=True)
+    return np.where(np.isfinite(normals).all(axis=1, keepdims=True), normals, [0.0, 0, 1])
 
 
 def _color_bytes(colors: Array) -> Array:
