@@ -107,10 +107,11 @@ def test_landmarks_that_are_not_on_the_source_are_refused(points, cause):
 
 
 def test_a_bundle_holds_each_specimen_and_lists_the_worst_first():
+    shape = File("morphed.ply", b"ply")
     outcomes = [
-        Outcome("../=good.ply", replace(RESULT, quality=0.9)),
-        Outcome("=GOOD.obj", RESULT),
-        Outcome("broken.ply", None, "@broken.ply is empty."),
+        Outcome("../=good.ply", replace(RESULT, quality=0.9), shape),
+        Outcome("=GOOD.obj", RESULT, shape),
+        Outcome("broken.ply", message="@broken.ply is empty."),
     ]
     files = dict(bundle_files(LANDMARKS, outcomes))
     assert sorted(files) == [
