@@ -1,8 +1,8 @@
 import "@fontsource-variable/inter/index.css";
-import "./styles/base.css";
-import "./styles/controls.css";
-import "./styles/pages.css";
-import "./styles/workspace.css";
+import "./ui/styles/base.css";
+import "./ui/styles/controls.css";
+import "./ui/styles/pages.css";
+import "./ui/styles/workspace.css";
 import { render } from "preact";
 import { App } from "./shell/App";
 

@@ -6,6 +6,7 @@ import { type Form, reply, upload, type Watch } from "./transport";
 import type { Batch, Job, Kind, Options, Schemas } from "./types";
 
 const PREFIX = "/api/v1";
+const HUNG_MILLISECONDS = 8000;
 const { GET, POST, PUT, DELETE } = createClient<paths>();
 const of = (id: string) => ({ params: { path: { id } } });
 
@@ -18,7 +19,7 @@ export async function describeService() {
   return { limits, options, truthKinds };
 }
 
-export const health = () => reply(GET(`${PREFIX}/health`));
+export const health = () => reply(GET(`${PREFIX}/health`, { signal: AbortSignal.timeout(HUNG_MILLISECONDS) }));
 export const signIn = (token: string) => reply(POST(`${PREFIX}/session`, { body: { token } }));
 
 export const jobs = {
@@ -36,7 +37,7 @@ export const jobs = {
   view: (id: string) => reply(GET(`${PREFIX}/jobs/{id}/view`, { ...of(id), parseAs: "arrayBuffer" })).then(readArrays),
   readPins: (id: string, form: Form<Schemas["Body_parse_pins"]>, watch: Watch) =>
     upload<Schemas["Pins"]>(`${PREFIX}/jobs/${id}/pins`, form, watch),
-  score: (id: string, form: Form<Schemas["Body_submit_score"]>, watch: Watch) =>
+  score: (id: string, form: Form<Schemas["Body_submit_score"]>, watch?: Watch) =>
     upload<Job>(`${PREFIX}/jobs/${id}/scores`, form, watch),
   transfer: (id: string, form: Form<Schemas["Body_submit_transfer"]>, watch: Watch) =>
     upload<Job>(`${PREFIX}/jobs/${id}/transfers`, form, watch),

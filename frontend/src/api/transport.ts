@@ -1,4 +1,5 @@
 /** Requests, with every way that they can go wrong turned into a sentence for the user. */
+import { parse } from "content-disposition";
 import type { Schemas } from "./types";
 
 export const UNREACHABLE = "unreachable";
@@ -10,6 +11,10 @@ export class Failure extends Error {
   ) {
     super(message);
   }
+}
+
+export function isOutage(error?: Error): boolean {
+  return error instanceof Failure && error.code === UNREACHABLE;
 }
 
 /** Fires "unauthorized" whenever the service asks for its token. */
@@ -41,8 +46,17 @@ export async function reply<T>(call: Promise<{ data?: T; error?: unknown; respon
   return data as T;
 }
 
+/** Not left to the browser, which would say nothing of a refusal or of a reply that breaks off. */
+export async function download(url: string): Promise<File> {
+  const response = await fetch(url).catch(() => Promise.reject(unreachable()));
+  if (!response.ok) throw refusal(response.status, await response.json().catch(() => null));
+  const broken = new Failure(UNREACHABLE, "The download broke off. Check that the service is running, and try again.");
+  const content = await response.blob().catch(() => Promise.reject(broken));
+  return new File([content], parse(response.headers.get("Content-Disposition") ?? "").parameters.filename);
+}
+
 /** By XMLHttpRequest, since fetch cannot tell how much of a form has been sent. */
-export function upload<T>(url: string, fields: Partial<Form<Record<string, unknown>>>, watch: Watch): Promise<T> {
+export function upload<T>(url: string, fields: Partial<Form<Record<string, unknown>>>, watch?: Watch): Promise<T> {
   const form = new FormData();
   for (const [name, values] of Object.entries(fields)) {
     for (const value of [values ?? []].flat()) form.append(name, value);
@@ -51,15 +65,15 @@ export function upload<T>(url: string, fields: Partial<Form<Record<string, unkno
     const request = new XMLHttpRequest();
     request.open("POST", url);
     request.responseType = "json";
-    request.upload.onprogress = ({ loaded, total }) => watch.onSent(loaded / total);
+    request.upload.onprogress = ({ loaded, total }) => watch?.onSent(loaded / total);
     request.onload = () =>
       request.status < 300 ? resolve(request.response) : reject(refusal(request.status, request.response));
     request.onerror = () => {
       const advice = "Check that the service is running. If you changed a file after choosing it, choose it again.";
       reject(new Failure(UNREACHABLE, `The upload broke off. ${advice}`));
     };
-    request.onabort = () => reject(watch.signal.reason);
-    watch.signal.addEventListener("abort", () => request.abort());
+    request.onabort = () => reject(watch?.signal.reason);
+    watch?.signal.addEventListener("abort", () => request.abort());
     request.send(form);
   });
 }

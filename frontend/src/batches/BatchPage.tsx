@@ -1,15 +1,17 @@
-import { Download } from "lucide-preact";
+import { useQuery } from "@tanstack/preact-query";
+import { useLocation } from "preact-iso/router";
 import { batches } from "../api/client";
-import { useAction, useLoaded } from "../api/hooks";
 import type { Batch, Job } from "../api/types";
+import { useAction } from "../api/useAction";
 import { describeOptions, OutcomeCells, Waiting } from "../jobs/status";
-import { Placeholder } from "../shell/Placeholder";
-import { jobAddress, Link, navigate, useTitle } from "../shell/router";
-import { formatCount, formatMoment, formatShare } from "../text";
 import { Button } from "../ui/buttons";
 import { DeleteButton } from "../ui/DeleteButton";
+import { DownloadLink } from "../ui/Downloads";
 import { Problem } from "../ui/Notice";
+import { jobAddress, useTitle } from "../ui/navigation";
+import { Placeholder } from "../ui/Placeholder";
 import { Table } from "../ui/Table";
+import { formatCount, formatMoment, formatShare } from "../ui/text";
 import { countRows, describeCounts, worstFirst } from "./rows";
 
 const POLL_MILLISECONDS = 700;
@@ -20,12 +22,21 @@ function refreshAfter({ counts, rows }: Batch): number | false {
 }
 
 export function BatchPage({ id }: { id: string }) {
-  const { data: batch, error, reload } = useLoaded(() => batches.get(id), [id], refreshAfter);
+  const { route } = useLocation();
+  const {
+    data: batch,
+    error,
+    failureReason,
+  } = useQuery({
+    queryKey: ["batch", id],
+    queryFn: () => batches.get(id),
+    refetchInterval: ({ state }) => state.data !== undefined && refreshAfter(state.data),
+  });
   const cancelling = useAction();
   useTitle(batch ? `Batch of ${batch.template}` : "Batch");
-  if (!batch) return <Placeholder error={error} />;
+  if (error || !batch) return <Placeholder error={error ?? failureReason} />;
   const { total, open } = countRows(batch.counts);
-  const remove = () => batches.remove(id).then(() => navigate("/recent", true));
+  const remove = () => batches.remove(id).then(() => route("/recent", true));
   return (
     <div class="page">
       <div class="heading">
@@ -43,20 +54,20 @@ export function BatchPage({ id }: { id: string }) {
           <h2 aria-live="polite">{describeCounts(batch.counts)}</h2>
           <div class="row">
             {open > 0 && (
-              <Button busy={cancelling.busy} onClick={() => cancelling.run(() => batches.cancel(id).then(reload))}>
+              <Button busy={cancelling.busy} onClick={() => cancelling.run(() => batches.cancel(id))}>
                 Cancel the rest
               </Button>
             )}
             {batch.bundle && (
-              <a class={open ? "button" : "button primary"} href={batch.bundle} download>
-                <Download /> {open ? "Download those so far" : "Download all"}
-              </a>
+              <DownloadLink look={open ? "button" : "button primary"} url={batch.bundle}>
+                {open ? "Download those so far" : "Download all"}
+              </DownloadLink>
             )}
           </div>
         </div>
         {open > 0 && <progress aria-label="Progress" value={1 - open / total} />}
         <Waiting jobs={batch.rows} />
-        <Problem error={error ?? cancelling.error} />
+        <Problem error={cancelling.error} />
         <small>
           The worst come first: open a row to inspect and correct it. The download holds each specimen’s landmarks, one
           TPS file, the template in each target’s shape and a table of quality.
@@ -75,7 +86,7 @@ function Row({ job }: { job: Job }) {
   return (
     <tr>
       <td>
-        <Link href={jobAddress(job.id)}>{job.target}</Link>
+        <a href={jobAddress(job.id)}>{job.target}</a>
         <small>{job.error?.message ?? describeOptions(job.options)}</small>
       </td>
       <OutcomeCells job={job} />

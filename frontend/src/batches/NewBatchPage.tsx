@@ -1,14 +1,16 @@
 import { useState } from "preact/hooks";
+import { useLocation } from "preact-iso/router";
 import { batches } from "../api/client";
-import { useAction, useService } from "../api/hooks";
+import { useService } from "../api/queries";
 import type { Watch } from "../api/transport";
 import type { Options } from "../api/types";
-import { batchAddress, navigate, useTitle } from "../shell/router";
-import { OptionFields } from "../start/OptionFields";
-import { formatBytes } from "../text";
+import { useAction } from "../api/useAction";
+import { OptionFields } from "../options/OptionFields";
 import { FileDrop } from "../ui/FileDrop";
+import { batchAddress, useTitle } from "../ui/navigation";
 import { Disclosure } from "../ui/Section";
 import { Form, Submit } from "../ui/Submit";
+import { formatBytes } from "../ui/text";
 
 export function NewBatchPage() {
   const { limits } = useService();
@@ -16,6 +18,7 @@ export function NewBatchPage() {
   const [landmarks, setLandmarks] = useState<File[]>([]);
   const [targets, setTargets] = useState<File[]>([]);
   const [options, setOptions] = useState<Options>({});
+  const { route } = useLocation();
   const action = useAction();
   useTitle("Batch");
 
@@ -25,7 +28,7 @@ export function NewBatchPage() {
 
   async function submit(watch: Watch) {
     const { id } = await batches.submit({ template, landmarks, targets, options: JSON.stringify(options) }, watch);
-    navigate(batchAddress(id));
+    route(batchAddress(id));
   }
 
   return (

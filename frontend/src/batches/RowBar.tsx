@@ -1,29 +1,29 @@
 import { ArrowLeft, ArrowRight } from "lucide-preact";
 import { batches } from "../api/client";
-import { useAction } from "../api/hooks";
 import type { Batch, Job } from "../api/types";
-import { batchAddress, jobAddress, Link } from "../shell/router";
+import { useAction } from "../api/useAction";
 import { Button } from "../ui/buttons";
 import { Notice, Problem } from "../ui/Notice";
+import { batchAddress, jobAddress } from "../ui/navigation";
 import { worstFirst } from "./rows";
 
 /** A job's place in its batch. */
-export function RowBar({ job, batch, onChosen }: { job: Job; batch: Batch; onChosen: () => void }) {
+export function RowBar({ job, batch }: { job: Job; batch: Batch }) {
   const choosing = useAction();
   const rows = worstFirst(batch.rows);
   const place = rows.findIndex(({ row }) => row === job.row);
   const next = rows[place + 1];
-  const choose = () => batches.choose(batch.id, job.row as number, job.id).then(onChosen);
+  const choose = () => batches.choose(batch.id, job.row as number, job.id);
   return (
     <>
       <nav class="row spread" aria-label="Batch">
-        <Link class="row" href={batchAddress(batch.id)}>
+        <a class="row" href={batchAddress(batch.id)}>
           <ArrowLeft /> Back to the batch
-        </Link>
+        </a>
         {next && (
-          <Link class="row" href={jobAddress(next.id)}>
+          <a class="row" href={jobAddress(next.id)}>
             Next worst <ArrowRight />
-          </Link>
+          </a>
         )}
       </nav>
       {job.summary && rows[place]?.id !== job.id && (

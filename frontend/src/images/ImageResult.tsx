@@ -1,17 +1,17 @@
+import { useQuery } from "@tanstack/preact-query";
 import { useMemo, useState } from "preact/hooks";
 import { type Texture, Vector2 } from "three";
 import type { Arrays } from "../api/arrays";
 import { jobs } from "../api/client";
-import { useLoaded } from "../api/hooks";
 import type { Summary } from "../api/types";
-import { Panels } from "../panels/Panels";
-import { type ResultProps, useWorkspace } from "../panels/workspace";
-import { Placeholder } from "../shell/Placeholder";
-import { confidenceField, type Field, fieldColours } from "../stage/colours";
-import { countLinks, drawLinks, keptLinks, probeLinks } from "../stage/links";
-import { both, type Pane, type Scene, SIDE_KEYS, SIDE_NAMES, SIDES, type Side, SOURCE, TARGET } from "../stage/scene";
-import { Viewer } from "../stage/Viewer";
 import { Segments, Slider, Toggle } from "../ui/fields";
+import { Placeholder } from "../ui/Placeholder";
+import { confidenceField, type Field, fieldColours } from "../viewer/colours";
+import { countLinks, drawLinks, keptLinks, probeLinks } from "../viewer/links";
+import { both, type Pane, type Scene, SIDE_KEYS, SIDE_NAMES, SIDES, type Side, SOURCE, TARGET } from "../viewer/scene";
+import { Viewer } from "../viewer/Viewer";
+import { Panels } from "../workspace/Panels";
+import { type ResultProps, useWorkspace } from "../workspace/useWorkspace";
 import { cameraFor, inPlane, inverseHomography, loadPhoto, photoLayer, type Size } from "./photo";
 
 const VIEWS = { confidence: "Confidence", residual: "Residual", error: "Error" };
@@ -38,11 +38,16 @@ function preparePhotos(arrays: Arrays, summary: Summary, photos: Texture[]) {
 
 export default function ImageResult(props: ResultProps) {
   const { id } = props.job;
-  const { data, error } = useLoaded(
-    () => Promise.all(SIDE_KEYS.map((side) => loadPhoto(jobs.previewUrl(id, side)))),
-    [id],
+  const { data, failureReason } = useQuery({
+    queryKey: ["photos", id],
+    queryFn: () => Promise.all(SIDE_KEYS.map((side) => loadPhoto(jobs.previewUrl(id, side)))),
+    staleTime: "static",
+  });
+  return data ? (
+    <Photos {...props} photos={data} />
+  ) : (
+    <Placeholder error={failureReason}>Loading the photos</Placeholder>
   );
-  return data ? <Photos {...props} photos={data} /> : <Placeholder error={error}>Loading the photos</Placeholder>;
 }
 
 function Photos({ job, arrays, photos }: ResultProps & { photos: Texture[] }) {

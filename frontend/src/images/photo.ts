@@ -11,8 +11,8 @@ import {
   Vector3,
 } from "three";
 import { Failure, UNREACHABLE } from "../api/transport";
-import { Camera } from "../stage/camera";
-import { inSpace } from "../stage/framing";
+import { Camera } from "../viewer/camera";
+import { inSpace } from "../viewer/framing";
 
 const VERTEX_SHADER = /* glsl */ `
   varying vec2 vPixel;

@@ -1,15 +1,18 @@
+import { keepPreviousData, skipToken, useQuery } from "@tanstack/preact-query";
 import { ArrowRight, RotateCw } from "lucide-preact";
 import { useEffect } from "preact/hooks";
+import { useLocation } from "preact-iso/router";
 import { batches, jobs } from "../api/client";
-import { useAction, useLoaded } from "../api/hooks";
+import { viewQuery } from "../api/queries";
 import { type Batch, isOpen, type Job, type Match } from "../api/types";
+import { useAction } from "../api/useAction";
 import { RowBar } from "../batches/RowBar";
-import { Placeholder } from "../shell/Placeholder";
-import { batchAddress, jobAddress, Link, navigate, useTitle } from "../shell/router";
-import { capitalised, formatMoment, formatShare } from "../text";
 import { Button } from "../ui/buttons";
 import { DeleteButton } from "../ui/DeleteButton";
 import { Notice, Problem } from "../ui/Notice";
+import { batchAddress, jobAddress, useTitle } from "../ui/navigation";
+import { Placeholder } from "../ui/Placeholder";
+import { capitalised, formatMoment, formatShare } from "../ui/text";
 import { describeOptions, Waiting } from "./status";
 import { useJob } from "./useJob";
 import { useRerun } from "./useRerun";
@@ -22,17 +25,23 @@ const RESULTS = {
 };
 
 export function JobPage({ id }: { id: string }) {
-  const { data: job, error } = useJob(id);
-  const batch = useLoaded(async () => (job?.batch ? batches.get(job.batch) : undefined), [job?.batch, job?.finished]);
+  const { route } = useLocation();
+  const { data: job, error, failureReason } = useJob(id);
+  const batchId = job?.batch;
+  const batch = useQuery({
+    queryKey: ["batch", batchId, job?.finished],
+    queryFn: batchId ? () => batches.get(batchId) : skipToken,
+    placeholderData: keepPreviousData,
+  });
   useTitle(job ? `${job.source} → ${job.target}` : "Job");
   useEffect(() => {
-    if (job?.parent && job.task !== "match") navigate(jobAddress(job.parent, job.task), true); // it is a tab there
+    if (job?.parent && job.task !== "match") route(jobAddress(job.parent, job.task), true); // it is a tab there
   }, [job]);
-  if (job?.task !== "match") return <Placeholder error={error} />;
-  const remove = () => jobs.remove(id).then(() => navigate(job.batch ? batchAddress(job.batch) : "/recent", true));
+  if (error || job?.task !== "match") return <Placeholder error={error ?? failureReason} />;
+  const remove = () => jobs.remove(id).then(() => route(job.batch ? batchAddress(job.batch) : "/recent", true));
   return (
     <div class="job">
-      {batch.data && <RowBar job={job} batch={batch.data} onChosen={batch.reload} />}
+      {batch.data && <RowBar job={job} batch={batch.data} />}
       <div class="heading">
         <div>
           <h1>
@@ -41,12 +50,11 @@ export function JobPage({ id }: { id: string }) {
           <small>
             {[formatMoment(job.created), describeOptions(job.options)].filter(Boolean).join(" · ")}
             {job.parent && " · "}
-            {job.parent && <Link href={jobAddress(job.parent)}>Earlier result</Link>}
+            {job.parent && <a href={jobAddress(job.parent)}>Earlier result</a>}
           </small>
         </div>
         <DeleteButton noun="job" consequence="Its result, scores and transfers are removed." remove={remove} />
       </div>
-      <Problem error={error} />
       {isOpen(job) && <Progress job={job} />}
       {job.summary && <Result job={job as Match} batch={batch.data} />}
       {(job.status === "failed" || job.status === "cancelled") && <Ended job={job} />}
@@ -90,9 +98,9 @@ function Ended({ job }: { job: Job }) {
       )}
       <Problem error={action.error} />
       <div class="row">
-        <Link class="button primary" href={job.parent ? jobAddress(job.parent, "correct") : job.batch ? "/batch" : "/"}>
+        <a class="button primary" href={job.parent ? jobAddress(job.parent, "correct") : job.batch ? "/batch" : "/"}>
           {job.parent ? "Back to the earlier result" : "Choose other files"}
-        </Link>
+        </a>
         <Button icon={RotateCw} busy={action.busy} onClick={() => rerun({})}>
           Run again
         </Button>
@@ -102,8 +110,14 @@ function Ended({ job }: { job: Job }) {
 }
 
 function Result({ job, batch }: { job: Match; batch?: Batch }) {
-  const { data, error } = useLoaded(() => Promise.all([RESULTS[job.summary.kind](), jobs.view(job.id)]), [job.id]);
-  if (!data) return <Placeholder error={error}>Loading the result</Placeholder>;
-  const [{ default: Shown }, arrays] = data;
+  const { kind } = job.summary;
+  const code = useQuery({
+    queryKey: ["code", kind],
+    queryFn: async () => (await RESULTS[kind]()).default,
+    staleTime: "static",
+  });
+  const { data: arrays, failureReason } = useQuery(viewQuery(job.id));
+  const Shown = code.data;
+  if (!Shown || !arrays) return <Placeholder error={failureReason ?? code.error}>Loading the result</Placeholder>;
   return <Shown job={job} arrays={arrays} landmarkNames={batch?.landmark_names} />;
 }

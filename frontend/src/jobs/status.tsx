@@ -1,7 +1,7 @@
 import type { Job, Options } from "../api/types";
-import { capitalised, formatCount, formatShare } from "../text";
 import { Spinner } from "../ui/buttons";
 import { Notice } from "../ui/Notice";
+import { capitalised, formatCount, formatShare } from "../ui/text";
 
 /** Below this, the page asks the user to check the result. */
 export const DOUBTFUL_QUALITY = 0.5;

@@ -1,32 +1,30 @@
+import { useQuery } from "@tanstack/preact-query";
 import { useEffect, useState } from "preact/hooks";
 import { jobs } from "../api/client";
-import { type Loaded, useLoaded } from "../api/hooks";
-import { isOpen, type Job } from "../api/types";
+import { queries } from "../api/queries";
+import { isOpen } from "../api/types";
 
 const RECONNECT_MILLISECONDS = 1000;
 
 /** A job, followed by its event stream until it ends. If the stream breaks, a plain request finds out why. */
-export function useJob(id: string): Loaded<Job> {
-  const loaded = useLoaded(() => jobs.get(id), [id]);
-  const [streamed, setStreamed] = useState<{ since: Job; job: Job }>();
-  const { data: since } = loaded;
+export function useJob(id: string) {
+  const queryKey = ["job", id];
+  const query = useQuery({ queryKey, queryFn: () => jobs.get(id) });
+  const [breaks, setBreaks] = useState(0);
+  const isFollowed = query.isSuccess && isOpen(query.data);
   useEffect(() => {
-    if (!since || !isOpen(since)) return;
-    const events = jobs.events(since.id);
+    if (!isFollowed) return;
+    const events = jobs.events(id);
     let timer = 0;
-    events.onmessage = ({ data }) => {
-      const job: Job = JSON.parse(data);
-      if (!isOpen(job)) events.close();
-      setStreamed({ since, job });
-    };
+    events.onmessage = ({ data }) => queries.setQueryData(queryKey, JSON.parse(data));
     events.onerror = () => {
       events.close();
-      timer = window.setTimeout(loaded.reload, RECONNECT_MILLISECONDS);
+      timer = window.setTimeout(() => query.refetch().then(() => setBreaks(breaks + 1)), RECONNECT_MILLISECONDS);
     };
     return () => {
       events.close();
       clearTimeout(timer);
     };
-  }, [since]);
-  return { ...loaded, data: streamed && streamed.since === since ? streamed.job : since };
+  }, [id, isFollowed, breaks]);
+  return query;
 }

@@ -1,12 +1,13 @@
+import { useLocation } from "preact-iso/router";
 import { jobs } from "../api/client";
-import { useAction } from "../api/hooks";
 import type { Job, Options } from "../api/types";
-import { jobAddress, navigate } from "../shell/router";
+import { useAction } from "../api/useAction";
+import { jobAddress } from "../ui/navigation";
 
 /** Solve again with other options, and go to the new job. */
 export function useRerun(job: Job) {
+  const { route } = useLocation();
   const action = useAction();
-  const rerun = (options: Options) =>
-    action.run(async () => navigate(jobAddress((await jobs.rerun(job.id, options)).id)));
+  const rerun = (options: Options) => action.run(async () => route(jobAddress((await jobs.rerun(job.id, options)).id)));
   return { action, rerun };
 }

@@ -1,15 +1,15 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
 import type { Pin } from "../api/types";
-import { Panels } from "../panels/Panels";
-import { type ResultProps, useWorkspace } from "../panels/workspace";
-import { type Pane, type Probe, type Scene, SIDE_KEYS, SIDE_NAMES, SIDES, SOURCE } from "../stage/scene";
-import { Viewer } from "../stage/Viewer";
+import { CorrectPanel } from "../correct/CorrectPanel";
+import { afterPick, type Pinning } from "../correct/pins";
 import { Segments, Slider, Toggle } from "../ui/fields";
-import { CorrectPanel } from "./CorrectPanel";
+import { type Pane, type Probe, type Scene, SIDE_KEYS, SIDE_NAMES, SIDES, SOURCE } from "../viewer/scene";
+import { Viewer } from "../viewer/Viewer";
+import { Panels } from "../workspace/Panels";
+import { type ResultProps, useWorkspace } from "../workspace/useWorkspace";
 import { drawGraphs, drawLandmarks, drawPins, probeNodes, probeVertices } from "./marks";
 import { type MeshView, paintsFor } from "./paints";
 import { preparePair } from "./pair";
-import { afterPick, type Pinning } from "./pins";
 
 const HINTS: Record<MeshView, string> = {
   map: "Places that match have the same colour; grey has no match. Point at one shape to see where it lands.",

@@ -1,9 +1,10 @@
 /** What is drawn over the two shapes: the pointer's match, pins, landmarks and the shape graphs. */
-import { cssColour, describeValue, type Field, NO_VALUE_COLOUR } from "../stage/colours";
-import { type Both, otherSide, type Scene, SIDE_NAMES, SIDES, type Side, SOURCE } from "../stage/scene";
-import type { Sketch } from "../stage/sketch";
+
+import type { Pinning } from "../correct/pins";
+import { cssColour, describeValue, type Field, NO_VALUE_COLOUR } from "../viewer/colours";
+import { type Both, otherSide, type Scene, SIDE_NAMES, SIDES, type Side, SOURCE } from "../viewer/scene";
+import type { Sketch } from "../viewer/sketch";
 import type { Shape } from "./pair";
-import type { Pinning } from "./pins";
 
 const PIN_COLOUR = "#fbbf24";
 const LANDMARK_COLOUR = "#ffffff";

@@ -1,5 +1,5 @@
-import { type Field, fieldColours, gatherColours, plainColours } from "../stage/colours";
-import { type Both, both, SOURCE, TARGET } from "../stage/scene";
+import { type Field, fieldColours, gatherColours, plainColours } from "../viewer/colours";
+import { type Both, both, SOURCE, TARGET } from "../viewer/scene";
 import { withValidity } from "./geometry";
 import type { Shape } from "./pair";
 import type { Paint } from "./surface";

@@ -1,10 +1,10 @@
 /** A mesh result, made ready to draw: both shapes in one space, with the map in each direction. */
 import type { Matrix4 } from "three";
 import type { Arrays } from "../api/arrays";
-import { Camera } from "../stage/camera";
-import { confidenceField, type Field, placeColours } from "../stage/colours";
-import { boundsOf, frame, moved, similarity } from "../stage/framing";
-import { type Both, both, otherSide, SIDE_KEYS, SOURCE, TARGET } from "../stage/scene";
+import { Camera } from "../viewer/camera";
+import { confidenceField, type Field, placeColours } from "../viewer/colours";
+import { boundsOf, frame, moved, similarity } from "../viewer/framing";
+import { type Both, both, otherSide, SIDE_KEYS, SOURCE, TARGET } from "../viewer/scene";
 import { drawableFaces } from "./geometry";
 import { Picker } from "./picker";
 import { Surface } from "./surface";

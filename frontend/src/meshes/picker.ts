@@ -1,6 +1,6 @@
 import { BufferAttribute, BufferGeometry, DoubleSide, Vector3 } from "three";
 import { MeshBVH, type SerializedBVH } from "three-mesh-bvh";
-import type { Projection } from "../stage/camera";
+import type { Projection } from "../viewer/camera";
 
 const REACH_PIXELS = 10;
 const HIDDEN_DEPTH = 0.02; // of a shape whose diagonal is 2

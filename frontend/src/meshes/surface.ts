@@ -1,5 +1,5 @@
 import { BufferAttribute, BufferGeometry, DoubleSide, Mesh, Points, ShaderMaterial, Vector4 } from "three";
-import { setPerVertex } from "../stage/attributes";
+import { setPerVertex } from "../viewer/attributes";
 import { vertexNormals } from "./geometry";
 
 const VERTEX_SHADER = /* glsl */ `

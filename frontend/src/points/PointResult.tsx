@@ -1,17 +1,17 @@
+import { useQuery } from "@tanstack/preact-query";
 import { useMemo, useState } from "preact/hooks";
 import type { Arrays } from "../api/arrays";
 import { jobs } from "../api/client";
-import { useLoaded } from "../api/hooks";
-import { Panels } from "../panels/Panels";
-import { type ResultProps, useWorkspace } from "../panels/workspace";
-import { Camera } from "../stage/camera";
-import { confidenceField, fieldColours, gatherColours, placeColours } from "../stage/colours";
-import { Dots, Glyph } from "../stage/dots";
-import { boundsOf, frame, inSpace, moved, similarity } from "../stage/framing";
-import { countLinks, drawLinks, keptLinks, probeLinks } from "../stage/links";
-import { both, type Pane, type Scene, SIDE_KEYS, SIDE_NAMES, SIDES, type Side, SOURCE, TARGET } from "../stage/scene";
-import { Viewer } from "../stage/Viewer";
 import { Segments, Slider, Toggle } from "../ui/fields";
+import { Camera } from "../viewer/camera";
+import { confidenceField, fieldColours, gatherColours, placeColours } from "../viewer/colours";
+import { Dots, Glyph } from "../viewer/dots";
+import { boundsOf, frame, inSpace, moved, similarity } from "../viewer/framing";
+import { countLinks, drawLinks, keptLinks, probeLinks } from "../viewer/links";
+import { both, type Pane, type Scene, SIDE_KEYS, SIDE_NAMES, SIDES, type Side, SOURCE, TARGET } from "../viewer/scene";
+import { Viewer } from "../viewer/Viewer";
+import { Panels } from "../workspace/Panels";
+import { type ResultProps, useWorkspace } from "../workspace/useWorkspace";
 
 const VIEWS = { map: "Map", confidence: "Confidence", error: "Error" };
 const LAYOUTS = { apart: "Side by side", overlaid: "Overlaid" };
@@ -35,7 +35,11 @@ function prepareSets(arrays: Arrays, dimensions: number) {
 
 export default function PointResult({ job, arrays }: ResultProps) {
   const sets = useMemo(() => prepareSets(arrays, job.summary.dimensions), [arrays]);
-  const { data: labels } = useLoaded(() => jobs.labels(job.id), [job.id]);
+  const { data: labels } = useQuery({
+    queryKey: ["labels", job.id],
+    queryFn: () => jobs.labels(job.id),
+    staleTime: "static",
+  });
   const workspace = useWorkspace<keyof typeof VIEWS>(job, "map");
   const { view, openView, scoring } = workspace;
   const [layout, setLayout] = useState<keyof typeof LAYOUTS>("apart");

@@ -1,20 +1,36 @@
+import { QueryClientProvider, useQuery } from "@tanstack/preact-query";
 import { useEffect, useErrorBoundary, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { describeService } from "../api/client";
-import { ServiceContext, useLoaded } from "../api/hooks";
+import { LocationProvider, Route, Router, useLocation } from "preact-iso/router";
+import { queries, serviceQuery } from "../api/queries";
 import { access, Failure } from "../api/transport";
 import { BatchPage } from "../batches/BatchPage";
 import { NewBatchPage } from "../batches/NewBatchPage";
 import { JobPage } from "../jobs/JobPage";
+import { RecentPage } from "../recent/RecentPage";
 import { MatchPage } from "../start/MatchPage";
-import { RecentPage } from "../start/RecentPage";
+import { Placeholder } from "../ui/Placeholder";
 import { Header } from "./Header";
-import { Placeholder } from "./Placeholder";
-import { usePath } from "./router";
+import { Outage } from "./Health";
 import { SignIn } from "./SignIn";
 
+const PAGE_ADDRESS = /^\/(?!api\/)/;
+const NO_PAGE = new Failure("not_found", "There is no page at this address.");
+
 export function App() {
-  const path = usePath();
-  const service = useLoaded(describeService, []);
+  return (
+    <QueryClientProvider client={queries}>
+      <LocationProvider scope={PAGE_ADDRESS}>
+        <Header />
+        <Main />
+        <Outage />
+      </LocationProvider>
+    </QueryClientProvider>
+  );
+}
+
+function Main() {
+  const { path } = useLocation();
+  const service = useQuery(serviceQuery);
   const [locked, setLocked] = useState(false);
   const main = useRef<HTMLElement>(null);
   const shownPath = useRef(path);
@@ -28,31 +44,23 @@ export function App() {
   }, [path]);
 
   return (
-    <>
-      <Header path={path} />
-      <main ref={main} tabIndex={-1}>
-        {locked ? (
-          <SignIn onSignedIn={() => location.reload()} />
-        ) : service.data ? (
-          <ServiceContext.Provider value={service.data}>
-            <Page key={path} path={path} />
-          </ServiceContext.Provider>
-        ) : (
-          <Placeholder error={service.error} />
-        )}
-      </main>
-    </>
+    <main ref={main} tabIndex={-1}>
+      {locked ? <SignIn /> : service.data ? <Page key={path} /> : <Placeholder error={service.failureReason} />}
+    </main>
   );
 }
 
-function Page({ path }: { path: string }) {
+function Page() {
   const [fault] = useErrorBoundary();
-  const [, place, id] = path.split("/");
   if (fault) return <Placeholder error={fault} />;
-  if (place === "") return <MatchPage />;
-  if (place === "batch") return <NewBatchPage />;
-  if (place === "recent") return <RecentPage />;
-  if (place === "jobs" && id) return <JobPage id={id} />;
-  if (place === "batches" && id) return <BatchPage id={id} />;
-  return <Placeholder error={new Failure("not_found", "There is no page at this address.")} />;
+  return (
+    <Router>
+      <Route path="/" component={MatchPage} />
+      <Route path="/batch" component={NewBatchPage} />
+      <Route path="/recent" component={RecentPage} />
+      <Route path="/jobs/:id" component={JobPage} />
+      <Route path="/batches/:id" component={BatchPage} />
+      <Route default component={Placeholder} error={NO_PAGE} />
+    </Router>
+  );
 }

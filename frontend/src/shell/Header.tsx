@@ -1,12 +1,9 @@
 import { Moon, Sun, SunMoon } from "lucide-preact";
 import { useLayoutEffect, useState } from "preact/hooks";
-import { health } from "../api/client";
-import { useLoaded } from "../api/hooks";
-import { formatCount } from "../text";
+import { useLocation } from "preact-iso/router";
 import { IconButton } from "../ui/buttons";
-import { Link } from "./router";
+import { Health } from "./Health";
 
-const HEALTH_MILLISECONDS = 4000;
 const PLACES = { "/": "Match", "/batch": "Batch", "/recent": "Recent" };
 const THEME_KEY = "homolog-theme";
 const THEMES = [
@@ -15,35 +12,24 @@ const THEMES = [
   { name: "dark", icon: Moon },
 ];
 
-export function Header({ path }: { path: string }) {
+export function Header() {
+  const { path } = useLocation();
   return (
     <header class="top">
-      <Link href="/" class="brand">
+      <a href="/" class="brand">
         <img src="/icon.svg" alt="" />
         <span>homolog</span>
-      </Link>
+      </a>
       <nav aria-label="Main">
         {Object.entries(PLACES).map(([href, name]) => (
-          <Link key={href} href={href} aria-current={href === path ? "page" : undefined}>
+          <a key={href} href={href} aria-current={href === path ? "page" : undefined}>
             {name}
-          </Link>
+          </a>
         ))}
       </nav>
       <Health />
       <ThemeButton />
     </header>
-  );
-}
-
-function Health() {
-  const { data, error } = useLoaded(health, [], () => HEALTH_MILLISECONDS);
-  const trouble = error ? "Offline" : data && (!data.broker ? "No broker" : !data.workers && "No worker yet");
-  const text =
-    trouble || (data && formatCount(data.workers, "worker") + (data.queued ? `, ${data.queued} queued` : ""));
-  return (
-    <output class="health" aria-label="Service" aria-live="off" data-well={trouble === false}>
-      <span>{text}</span>
-    </output>
   );
 }
 

@@ -1,17 +1,17 @@
 import { useState } from "preact/hooks";
 import { signIn } from "../api/client";
-import { useAction } from "../api/hooks";
+import { useAction } from "../api/useAction";
 import { Field } from "../ui/fields";
+import { useTitle } from "../ui/navigation";
 import { Form, Submit } from "../ui/Submit";
-import { useTitle } from "./router";
 
-export function SignIn({ onSignedIn }: { onSignedIn: () => void }) {
+export function SignIn() {
   const [token, setToken] = useState("");
   const action = useAction();
   useTitle("Sign in");
   return (
     <div class="page slim">
-      <Form card onSubmit={() => action.run(() => signIn(token).then(onSignedIn))}>
+      <Form card onSubmit={() => action.run(() => signIn(token).then(() => location.reload()))}>
         <h1>This service needs its token</h1>
         <Field label="Access token" hint="homolog serve prints it as it starts. Ask whoever runs this service.">
           {(attributes) => (

@@ -1,11 +1,12 @@
 import { Box, Images, type LucideIcon, Waypoints } from "lucide-preact";
 import { useState } from "preact/hooks";
+import { useLocation } from "preact-iso/router";
 import { jobs } from "../api/client";
-import { useAction } from "../api/hooks";
 import type { Kind } from "../api/types";
-import { jobAddress, navigate } from "../shell/router";
+import { useAction } from "../api/useAction";
 import { Spinner } from "../ui/buttons";
 import { Problem } from "../ui/Notice";
+import { jobAddress } from "../ui/navigation";
 import { Section } from "../ui/Section";
 
 const EXAMPLES: { kind: Kind; icon: LucideIcon; title: string; text: string }[] = [
@@ -16,13 +17,14 @@ const EXAMPLES: { kind: Kind; icon: LucideIcon; title: string; text: string }[] 
 
 export function Examples() {
   const [chosen, setChosen] = useState<Kind>();
+  const { route } = useLocation();
   const action = useAction();
 
   function start(kind: Kind) {
     action.run(async ({ signal }) => {
       setChosen(kind);
       const { id } = await jobs.example(kind);
-      if (!signal.aborted) navigate(jobAddress(id));
+      if (!signal.aborted) route(jobAddress(id));
     });
   }
 

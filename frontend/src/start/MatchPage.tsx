@@ -1,19 +1,22 @@
+import { useQuery } from "@tanstack/preact-query";
 import { ArrowLeftRight } from "lucide-preact";
 import { useState } from "preact/hooks";
+import { useLocation } from "preact-iso/router";
 import { jobs } from "../api/client";
-import { useAction, useLoaded, useService } from "../api/hooks";
+import { useService } from "../api/queries";
 import type { Watch } from "../api/transport";
 import { isOpen, type Kind, type Options } from "../api/types";
-import { JobTable } from "../jobs/JobTable";
-import { jobAddress, navigate, useTitle } from "../shell/router";
+import { useAction } from "../api/useAction";
+import { OptionFields, optionsFor } from "../options/OptionFields";
+import { JobTable } from "../recent/JobTable";
+import { missingTruth, NO_TRUTH, TruthFields, truthForm } from "../score/TruthFields";
 import { Button, IconButton } from "../ui/buttons";
 import { FileDrop } from "../ui/FileDrop";
 import { hasSuffix } from "../ui/files";
+import { jobAddress, useTitle } from "../ui/navigation";
 import { Disclosure, Section } from "../ui/Section";
 import { Form, Submit } from "../ui/Submit";
 import { Examples } from "./Examples";
-import { OptionFields, optionsFor } from "./OptionFields";
-import { missingTruth, NO_TRUTH, TruthFields, truthForm } from "./TruthFields";
 
 const RECENT_ROWS = 5;
 const POLL_MILLISECONDS = 1500;
@@ -23,11 +26,11 @@ const SIDES = [
 ];
 
 export function MatchPage() {
-  const recent = useLoaded(
-    () => jobs.list({ limit: RECENT_ROWS }),
-    [],
-    (rows) => rows.some(isOpen) && POLL_MILLISECONDS,
-  );
+  const recent = useQuery({
+    queryKey: ["recent"],
+    queryFn: () => jobs.list({ limit: RECENT_ROWS }),
+    refetchInterval: ({ state }) => Boolean(state.data?.some(isOpen)) && POLL_MILLISECONDS,
+  });
   useTitle("Match");
   return (
     <div class="page">
@@ -51,6 +54,7 @@ function MatchForm() {
   const [files, setFiles] = useState<(File | undefined)[]>([undefined, undefined]);
   const [options, setOptions] = useState<Options>({});
   const [truth, setTruth] = useState(NO_TRUTH);
+  const { route } = useLocation();
   const action = useAction();
   const [source, target] = files;
   const suffixes = [...new Set(Object.values(limits.suffixes).flat())];
@@ -64,7 +68,7 @@ function MatchForm() {
     if (!source || !target) return;
     const shown = Object.fromEntries(optionsFor(described, kinds).map(({ name }) => [name, options[name]]));
     const form = { source, target, options: JSON.stringify(shown), ...(hasTruth && truthForm(truth)) };
-    navigate(jobAddress((await jobs.submit(form, watch)).id, hasTruth ? "score" : undefined));
+    route(jobAddress((await jobs.submit(form, watch)).id, hasTruth ? "score" : undefined));
   }
 
   const [sourceDrop, targetDrop] = SIDES.map((side, slot) => (

@@ -1,6 +1,6 @@
 import { Trash2 } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { useAction } from "../api/hooks";
+import { useAction } from "../api/useAction";
 import { Button } from "./buttons";
 import { Dialog } from "./Dialog";
 import { Problem } from "./Notice";

@@ -1,9 +1,9 @@
 import { FileCheck2, FileUp } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { useService } from "../api/hooks";
-import { formatBytes, formatCount } from "../text";
+import { useService } from "../api/queries";
 import { droppedFiles, hasSuffix, objection } from "./files";
 import { Notice } from "./Notice";
+import { formatBytes, formatCount } from "./text";
 
 interface Props {
   label: string;

@@ -25,7 +25,7 @@ export function Notice({ tone, title, children }: Props) {
   );
 }
 
-export function Problem({ error }: { error?: Error }) {
+export function Problem({ error }: { error?: Error | null }) {
   if (!error) return null;
   return (
     <Notice tone="error">

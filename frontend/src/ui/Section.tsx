@@ -14,9 +14,10 @@ export function Section({ title, children }: Props) {
   );
 }
 
+/** It opens by itself for an invalid field, which the browser cannot point at while it is folded away. */
 export function Disclosure({ title, open, children }: Props & { open?: boolean }) {
   return (
-    <details open={open}>
+    <details open={open} onInvalidCapture={({ currentTarget }) => currentTarget.toggleAttribute("open", true)}>
       <summary>{title}</summary>
       <div class="stack">{children}</div>
     </details>

@@ -1,8 +1,8 @@
 import type { ComponentChildren } from "preact";
-import type { Action } from "../api/hooks";
-import { formatShare } from "../text";
+import type { Action } from "../api/useAction";
 import { Button } from "./buttons";
 import { Problem } from "./Notice";
+import { formatShare } from "./text";
 
 interface FormProps {
   onSubmit: () => void;

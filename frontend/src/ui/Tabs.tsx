@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { capitalised } from "../text";
+import { capitalised } from "./text";
 
 const STEPS: Record<string, number> = { ArrowLeft: -1, ArrowRight: 1 };
 

@@ -1,4 +1,4 @@
-import { formatBytes } from "../text";
+import { formatBytes } from "./text";
 
 export function hasSuffix({ name }: File, suffixes: string[]): boolean {
   return suffixes.some((suffix) => name.toLowerCase().endsWith(suffix));
@@ -24,6 +24,12 @@ export async function droppedFiles(transfer: DataTransfer, wanted: (file: File) 
     );
   });
   return (await Promise.all(groups)).flat();
+}
+
+export function save(content: Blob, name: string): void {
+  const href = URL.createObjectURL(content);
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  URL.revokeObjectURL(href);
 }
 
 async function filesIn(folder: FileSystemDirectoryEntry): Promise<File[]> {

@@ -1,0 +1,73 @@
+import type { UseQueryResult } from "@tanstack/preact-query";
+import { useState } from "preact/hooks";
+import { jobs } from "../api/client";
+import { isOpen, type Job, type Match, type Schemas } from "../api/types";
+import { useAction } from "../api/useAction";
+import { Working } from "../jobs/status";
+import { Downloads } from "../ui/Downloads";
+import { FileDrop } from "../ui/FileDrop";
+import { Select } from "../ui/fields";
+import { Notice, Problem } from "../ui/Notice";
+import { Section } from "../ui/Section";
+import { Form, Submit } from "../ui/Submit";
+import { formatCount } from "../ui/text";
+
+type Choices = Required<Schemas["Body_submit_transfer"]>;
+
+const DIRECTIONS: Record<Choices["onto"], string> = { target: "Source to target", source: "Target to source" };
+const METHODS: Record<Choices["method"], string> = {
+  auto: "Labels by nearest, numbers interpolated",
+  nearest: "Nearest",
+  interpolate: "Interpolated",
+};
+
+export function TransferPanel({ job, followers }: { job: Match; followers: UseQueryResult<Job[]> }) {
+  const [files, setFiles] = useState<File[]>([]);
+  const [onto, setOnto] = useState<Choices["onto"]>("target");
+  const [method, setMethod] = useState<Choices["method"]>("auto");
+  const action = useAction();
+  const transfers = followers.data?.filter(({ task }) => task === "transfer") ?? [];
+  const rows = onto === "target" ? job.summary.source_count : job.summary.target_count;
+  const starting = (prefix: string) => job.downloads.filter(({ format }) => format.startsWith(prefix));
+  const submit = () => action.run((watch) => jobs.transfer(job.id, { file: files, onto, method }, watch));
+  return (
+    <>
+      {job.summary.kind === "meshes" && (
+        <>
+          <Section title="Shape">
+            <Downloads downloads={starting("morphed")} />
+          </Section>
+          <Section title="Vertex colours">
+            <Downloads downloads={starting("colors")} />
+            {!starting("colors").length && <small>Neither file has any. Save one with them, as PLY or OBJ.</small>}
+          </Section>
+        </>
+      )}
+      <Section title="Labels and fields">
+        <Form onSubmit={submit}>
+          <Select label="Direction" choices={DIRECTIONS} value={onto} onChange={setOnto} />
+          <FileDrop
+            label="Values"
+            hint={`A table or .npy with ${formatCount(rows, "row")}`}
+            files={files}
+            onFiles={setFiles}
+          />
+          <Select
+            label="Method"
+            hint={method === "auto" ? "Text and whole numbers count as labels." : undefined}
+            choices={METHODS}
+            value={method}
+            onChange={setMethod}
+          />
+          <Submit action={action} missing={!files.length && "Choose a file."}>
+            Carry across
+          </Submit>
+        </Form>
+        <Working jobs={transfers.filter(isOpen)} />
+        {transfers[0]?.error && <Notice tone="error">{transfers[0].error.message}</Notice>}
+        <Problem error={followers.error} />
+        <Downloads downloads={transfers.flatMap(({ downloads }) => downloads)} />
+      </Section>
+    </>
+  );
+}
