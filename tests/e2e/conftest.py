@@ -37,15 +37,7 @@ def pair():
     return make_pair()
 
 
-@pytest.fixture
-def open_match(page, service):
-    """Matches two files through REST, and opens the result."""
-
-    def open_(source, target, tab=""):
-        job = service.wait(service.submit(source, target))
-        assert job["status"] == "succeeded", job["error"]
-        page.goto(f"/jobs/{job['id']}#{tab}")
-        expect(page.get_by_role("region", name="Viewer")).to_be_visible()
-        return job
-
-    return open_
+@pytest.fixture(scope="session")
+def matched(service, pair):
+    """Shared, so tests add to what follows from it and never delete it."""
+    return service.finish(service.submit(pair.source, pair.target))

@@ -4,11 +4,14 @@ import io
 from typing import NamedTuple
 
 import numpy as np
+import open3d
 import trimesh
 from scipy.spatial.transform import Rotation
 
 from homolog.io.files import File
 from homolog.synthetic.examples.meshes import example_pair
+
+FACES = 4000
 
 
 class Pair(NamedTuple):
@@ -33,9 +36,19 @@ def moved_copy(mesh, seed):
     return trimesh.Trimesh(points[np.argsort(truth)], truth[mesh.faces], process=False), truth
 
 
+def front_of(mesh):
+    """What is left when the last third, along the longest axis, breaks off."""
+    along = mesh.triangles_center @ np.linalg.svd(mesh.vertices - mesh.centroid, full_matrices=False).Vh[0]
+    kept = mesh.submesh([np.flatnonzero(along > np.quantile(along, 1 / 3))], append=True)
+    return max(kept.split(only_watertight=False, repair=False), key=lambda part: part.area)
+
+
 def make_pair():
     """The source has vertex colours, which rise with its coordinates."""
-    source = trimesh.load(io.BytesIO(example_pair()[0][1]), "ply", process=False)
+    wolf = trimesh.load(io.BytesIO(example_pair()[0][1]), "ply", process=False)
+    arrays = open3d.utility.Vector3dVector(np.array(wolf.vertices)), open3d.utility.Vector3iVector(np.array(wolf.faces))
+    small = open3d.geometry.TriangleMesh(*arrays).simplify_quadric_decimation(FACES)
+    source = trimesh.Trimesh(np.array(small.vertices), np.array(small.triangles), process=False)
     source.visual.vertex_colors = (255 * (source.vertices - source.bounds[0]) / source.extents).astype(np.uint8)
     target, truth = moved_copy(source, 0)
     return Pair(as_file("wolf.ply", source), as_file("moved.obj", target), source, target, truth)

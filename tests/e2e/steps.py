@@ -1,5 +1,6 @@
 """What a user does on the page, and what they see."""
 
+import csv
 import io
 import re
 
@@ -45,6 +46,15 @@ def fact(page, name):
     return page.get_by_role("tabpanel").locator(f"dt:text-is('{name}') + dd")
 
 
+def open_job(page, job, tab=""):
+    page.goto(f"/jobs/{job['id']}#{tab}")
+    expect(page.get_by_role("region", name="Viewer")).to_be_visible()
+
+
+def row(page, text):
+    return page.get_by_role("row").filter(has_text=text)
+
+
 def shown_job(page, service, other_than=None):
     """The job at the page's address, once its result is shown."""
     expect(page).to_have_url(re.compile(rf"/jobs/(?!{other_than['id']})" if other_than else "/jobs/"))
@@ -73,6 +83,11 @@ def is_colourful(image):
     return np.ptp(image, axis=2) > 30
 
 
+def is_grey(image):
+    """Shaded grey, which is darker than the background."""
+    return (np.ptp(image, axis=2) < 3) & (image.max(axis=2) < 200)
+
+
 def place_on_shape(page, name):
     """A position in a pane that lies well inside what is drawn in colour."""
     depth = distance_transform_edt(is_colourful(pixels(page, name)))
@@ -88,3 +103,11 @@ def difference(first, second):
 
 def text_file(name, rows):
     return File(name, "".join(f"{row}\n" for row in rows).encode())
+
+
+def rows_of(table):
+    lines = table.decode("utf-8-sig").splitlines()
+    return list(csv.DictReader(line for line in lines if not line.startswith("#")))
+
+
+POINTS = text_file("points.csv", ["0,0", "1,0", "0,2", "3,3", "5,1", "6,4", "2,7", "8,8"])

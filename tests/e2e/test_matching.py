@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from homolog.io.files import File
 from tests.e2e import steps
+from tests.e2e.shapes import as_file, front_of
 
 DROP = """(input, names) => {
     const dataTransfer = new DataTransfer();
@@ -47,8 +48,8 @@ def test_upload_inspect_and_download(page, service, pair):
     assert all(url.removeprefix("blob:").startswith(service.url) for url in requests)
 
 
-def test_each_view_draws_something_else(page, open_match, pair):
-    open_match(pair.source, pair.target)
+def test_each_view_draws_something_else(page, matched):
+    steps.open_job(page, matched)
     seen = [steps.pixels(page, "Source")]
     for view in "Checkerboard", "Confidence", "Coarse", "Colours":
         steps.show(page, view)
@@ -60,8 +61,44 @@ def test_each_view_draws_something_else(page, open_match, pair):
     expect(steps.readout(page)).to_contain_text(re.compile(r"Source node \d+"))
 
 
-def test_cameras_are_linked(page, open_match, pair):
-    open_match(pair.source, pair.target)
+def test_a_click_leaves_a_mark_until_the_background_is_clicked(page, matched):
+    steps.open_job(page, matched)
+    plain = steps.pixels(page, "Target")
+    steps.pane(page, "Source").click(position=steps.place_on_shape(page, "Source"))
+    page.mouse.move(0, 0)
+    assert steps.difference(plain, steps.pixels(page, "Target")) > 0
+    expect(steps.readout(page)).to_contain_text(re.compile(r"Source vertex \d+ → target vertex"))
+    steps.pane(page, "Source").click(position={"x": 8, "y": 60})
+    assert steps.difference(plain, steps.pixels(page, "Target")) == 0
+
+
+def test_what_has_no_match_is_grey_on_either_shape(page, service, pair):
+    whole, part = pair.source, as_file("part.ply", front_of(pair.target_mesh))
+    for files, larger, smaller in ((whole, part), "Source", "Target"), ((part, whole), "Target", "Source"):
+        job = service.finish(service.submit(*files))
+        steps.open_job(page, job)
+        grey = {side: steps.is_grey(steps.pixels(page, side)).sum() for side in (larger, smaller)}
+        assert grey[larger] > 1000 + 3 * grey[smaller]
+        shares = [int(100 * share) for share in job["summary"]["matched_shares"]]
+        expect(steps.fact(page, "Matched")).to_have_text("{}% of source, {}% of target".format(*shares))
+
+
+def test_the_score_of_a_part_gives_its_overlap(page, service, pair):
+    part = front_of(pair.target_mesh)
+    gaps, nearest = part.kdtree.query(pair.target_mesh.vertices[pair.truth])
+    truth = np.where(gaps == 0, nearest, -1)
+    steps.open_job(page, service.finish(service.submit(pair.source, as_file("part.ply", part))))
+    is_matched = steps.download_arrays(page)["index"] >= 0
+    steps.open_tab(page, "Score")
+    page.get_by_text("Add ground truth", exact=True).click()
+    steps.choose(page, "Ground truth file", steps.text_file("map.txt", truth))
+    steps.press(page, "Score")
+    overlap = (is_matched & (truth >= 0)).sum() / (is_matched | (truth >= 0)).sum()
+    expect(steps.fact(page, "Overlap IoU")).to_have_text(f"{int(100 * overlap)}%")
+
+
+def test_cameras_are_linked(page, matched):
+    steps.open_job(page, matched)
     before = steps.pixels(page, "Target")
     steps.pane(page, "Source").drag_to(steps.pane(page, "Source"), target_position={"x": 20, "y": 100})
     assert steps.difference(before, steps.pixels(page, "Target")) > 0.03
@@ -99,21 +136,40 @@ def test_two_files_dropped_together_fill_both_fields(page):
     expect(page.get_by_role("alert")).to_contain_text("3 usable files")
 
 
-def test_a_bad_file_is_named_as_text(page, pair):
+def test_a_bad_file_is_named_as_text_and_replaced_alone(page, service, pair):
     name = "<img src=x onerror=alert(1)> & more.ply"
     page.goto("/")
-    steps.choose(page, "Source", File(name, pair.source.data[:2000]), pair.target)
+    steps.choose(page, "Source", File(name, pair.source.data[:2000]), steps.POINTS)
     steps.press(page, "Match")
     expect(page.get_by_role("alert")).to_contain_text(name)
     expect(page.get_by_role("heading", level=1)).to_contain_text(name)
     expect(page.locator("main img")).to_have_count(0)
-    page.get_by_role("link", name="Choose other files").click()
-    expect(page.get_by_role("row").filter(has_text=name)).to_contain_text("Failed")
+    expect(page.get_by_role("button", name="Run again")).to_have_count(0)
+    failed = {"id": page.url.rpartition("/")[2]}
+    page.reload()
+    steps.choose(page, "Source", File("mended.csv", steps.POINTS.data))
+    steps.press(page, "Match")
+    job = steps.shown_job(page, service, other_than=failed)
+    assert (job["source"], job["target"]) == ("mended.csv", steps.POINTS.name)
+    page.get_by_role("link", name="Recent").click()
+    expect(steps.row(page, name)).to_contain_text("Failed")
 
 
-def test_a_narrow_screen_needs_no_sideways_scrolling(page, open_match, pair):
+def test_an_invalid_option_comes_into_view(page):
+    page.goto("/")
+    page.get_by_text("Options", exact=True).click()
+    page.get_by_label("Keypoints").fill("5")
+    page.get_by_text("Options", exact=True).click()
+    steps.choose(page, "Source", File("a.png", b"a"), File("b.png", b"b"))
+    steps.press(page, "Match")
+    expect(page.get_by_label("Keypoints")).to_be_focused()
+    expect(page.get_by_label("Keypoints")).to_be_visible()
+
+
+def test_a_narrow_screen_needs_no_sideways_scrolling(page, service, matched):
+    service.wait(service.submit(File("a" * 200 + ".csv", steps.POINTS.data), steps.POINTS))
     page.set_viewport_size({"width": 320, "height": 640})
-    open_match(File("a" * 200 + ".ply", pair.source.data), pair.target, "score")
+    steps.open_job(page, matched, "score")
     expect(page.get_by_role("img", name="Cumulative error curve")).to_be_visible()
     assert steps.pane(page, "Target").bounding_box()["width"] > 280
     assert page.evaluate("document.documentElement.scrollWidth") <= 320
@@ -136,8 +192,8 @@ def test_the_theme_follows_the_system_until_one_is_chosen(page):
     assert not is_dark()
 
 
-def test_downloads_work_without_webgl(page, open_match, pair):
+def test_downloads_work_without_webgl(page, matched, pair):
     page.add_init_script("HTMLCanvasElement.prototype.getContext = () => null; console.error = () => {}")
-    open_match(pair.source, pair.target)
+    steps.open_job(page, matched)
     expect(page.get_by_text("Turn on WebGL 2")).to_be_visible()
     assert len(steps.download_arrays(page)["index"]) == len(pair.truth)

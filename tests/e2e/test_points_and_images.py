@@ -66,9 +66,16 @@ def test_images(page, service):
     assert 0.6 < np.corrcoef(target, warped)[0, 1] < 0.9999
 
 
-def test_blank_images_say_that_nothing_matched(page, open_match):
+def test_blank_images_say_that_nothing_matched_on_every_tab_of_a_phone(page, service):
     stream = io.BytesIO()
     Image.new("RGB", (320, 200), "white").save(stream, "PNG")
-    open_match(File("a.png", stream.getvalue()), File("b.png", stream.getvalue()))
-    expect(page.get_by_text("Nothing was matched")).to_be_visible()
+    job = service.finish(service.submit(File("a.png", stream.getvalue()), File("b.png", stream.getvalue())))
+    page.set_viewport_size({"width": 360, "height": 640})
+    steps.open_job(page, job)
+    note = page.get_by_role("status").filter(has_text="Nothing was matched")
+    expect(note).to_be_in_viewport(ratio=1)
+    expect(note).to_contain_text(job["summary"]["doubt"])
+    for tab in "Score", "Correct":
+        steps.open_tab(page, tab)
+        expect(note).to_be_visible()
     expect(page.get_by_role("radio", name="Warped overlay")).to_have_count(0)

@@ -1,10 +1,8 @@
-"""Scoring, correcting, carrying things across, and batches."""
+"""Scoring, correcting and carrying things across."""
 
 import hashlib
 import io
-import json
 import re
-import zipfile
 
 import numpy as np
 import pytest
@@ -12,20 +10,14 @@ import trimesh
 from PIL import Image
 from playwright.sync_api import expect
 
-from homolog.io.files import File
 from tests.e2e import steps
-from tests.e2e.shapes import as_file, moved_copy
+from tests.e2e.steps import rows_of
 
 KEY_STEP_PIXELS = 24
 
 
-def rows_of(csv):
-    header, *rows = (line.split(",") for line in csv.decode("utf-8-sig").splitlines() if not line.startswith("#"))
-    return [dict(zip(header, row, strict=False)) for row in rows]
-
-
-def test_score_it(page, open_match, pair):
-    open_match(pair.source, pair.target)
+def test_score_it(page, matched, pair):
+    steps.open_job(page, matched)
     steps.show(page, "Error")
     expect(page.get_by_label("Measure").locator("option")).to_have_text(["Round-trip error", "Stretch"])
     page.get_by_label("Measure").select_option("stretch")
@@ -59,45 +51,73 @@ def test_score_it(page, open_match, pair):
     assert f"target: {pair.target.name} (sha256 {hashlib.sha256(pair.target.data).hexdigest()})" in description
 
 
-def test_ground_truth_can_be_given_with_the_files(page, pair):
+def test_ground_truth_given_with_the_files_is_swapped_with_them(page, pair):
     page.goto("/")
-    steps.choose(page, "Source", pair.source, pair.target)
+    steps.choose(page, "Source", pair.target, pair.source)
     page.get_by_text("Ground truth", exact=True).click()
-    steps.choose(page, "Ground truth file", steps.text_file("map.txt", pair.truth))
+    page.get_by_label("Kind of ground truth").select_option("Two .vts files")
+    steps.choose(page, "Ground truth of the source", steps.text_file("moved.vts", pair.truth + 1))
+    steps.choose(page, "Ground truth of the target", steps.text_file("wolf.vts", np.arange(len(pair.truth)) + 1))
+    steps.press(page, "Swap source and target")
     steps.press(page, "Match")
     expect(page.get_by_label("Legend")).to_contain_text("Geodesic error")
     assert float(steps.fact(page, "Mean").inner_text()) < 3
 
 
-def test_correct_it(page, service, open_match, pair):
-    first = open_match(pair.source, pair.target, "correct")
+def test_ground_truth_that_no_longer_applies_is_not_sent(page, service):
+    page.goto("/")
+    page.get_by_text("Ground truth", exact=True).click()
+    page.get_by_label("Kind of ground truth").select_option("Homography")
+    steps.choose(page, "Ground truth file", steps.text_file("H.txt", ["1 0 0", "0 1 0", "0 0 1"]))
+    steps.choose(page, "Source", steps.POINTS, steps.POINTS)
+    steps.press(page, "Match")
+    assert service.get("/jobs", parent=steps.shown_job(page, service)["id"]) == []
+
+
+def test_correct_it(page, service, matched, pair):
+    steps.open_job(page, matched, "correct")
     place = steps.place_on_shape(page, "Source")
     steps.pane(page, "Source").click(position=place)
     expect(page.get_by_text("Now click the same place on the target")).to_be_visible()
     steps.pane(page, "Target").click(position=place)
     clicked = list(map(int, re.findall(r"(\d+) → (\d+)", page.locator(".pins li").inner_text())[0]))
     page.get_by_text("Load pins from files").click()
-    steps.choose(page, "Vertex pairs", steps.text_file("bad.csv", ["1,2,3"]))
-    expect(page.get_by_role("alert")).to_contain_text("bad.csv must have two columns")
-    steps.choose(page, "Vertex pairs", steps.text_file("pins.csv", [f"{v},{pair.truth[v]}" for v in (10, 5000)]))
+    for refusal, rows in {"two columns": ["1,2,3"], "999999": ["1,999999"], "vertex 17": ["17,2", "17,3"]}.items():
+        steps.choose(page, "Vertex pairs", steps.text_file("bad.csv", rows))
+        expect(page.get_by_role("alert")).to_contain_text(refusal)
+    steps.choose(page, "Vertex pairs", steps.text_file("pins.csv", [f"{v},{pair.truth[v]}" for v in (10, 1500)]))
     steps.press(page, "Remove pin 2")
+
+    # Pins that are not yet solved outlast another map and a reload.
+    steps.press(page, "Runner-up")
+    other = steps.shown_job(page, service, other_than=matched)
+    assert other["options"] == {"candidate": "runner-up"}
+    page.reload()
+    steps.open_tab(page, "Correct")
+    expect(page.get_by_text("2 pins, not yet solved")).to_be_visible()
     steps.press(page, "Solve again")
-    pinned = steps.shown_job(page, service, other_than=first)
-    assert pinned["options"] == {"pins": [clicked, [5000, pair.truth[5000]]]}
+    pinned = steps.shown_job(page, service, other_than=other)
+    assert pinned["options"] == {"pins": [clicked, [1500, pair.truth[1500]]]}
     landed = steps.download_arrays(page)["matched_points"][clicked[0]]
     assert np.linalg.norm(landed - pair.target_mesh.vertices[clicked[1]]) < 0.01 * pair.target_mesh.scale
 
     page.get_by_role("link", name="Earlier result").click()
     steps.open_tab(page, "Correct")
     expect(page.get_by_role("link", name="2 pins")).to_be_visible()
-    for button, options in {"Mirrored map": {"mirror": True}, "Runner-up": {"candidate": "runner-up"}}.items():
-        steps.press(page, button)
-        assert steps.shown_job(page, service, other_than=first)["options"] == options
-        page.go_back()
 
 
-def test_pins_can_be_placed_by_keyboard(page, open_match, pair):
-    open_match(pair.source, pair.target)
+def test_the_offer_to_mirror_goes_by_the_side_of_the_result(page, service, matched):
+    mirrored = service.finish(service.rerun(matched, mirror="always"))
+    steps.open_job(page, mirrored)
+    expect(steps.fact(page, "Side")).to_have_text("Mirrored")
+    steps.open_tab(page, "Correct")
+    steps.press(page, "Unmirrored map")
+    assert steps.shown_job(page, service, other_than=mirrored)["options"] == {"mirror": "never"}
+    expect(steps.fact(page, "Side")).to_have_text("Same")
+
+
+def test_pins_can_be_placed_by_keyboard(page, matched):
+    steps.open_job(page, matched)
     place, box = steps.place_on_shape(page, "Target"), steps.pane(page, "Target").bounding_box()
     page.get_by_role("tab", name="Result").focus()
     for key in "ArrowRight", "ArrowRight", "Shift+Tab":
@@ -113,8 +133,8 @@ def test_pins_can_be_placed_by_keyboard(page, open_match, pair):
     expect(page.locator(".pins li")).to_have_count(1)
 
 
-def test_carry_things_across(page, open_match, pair):
-    open_match(pair.source, pair.target, "transfer")
+def test_carry_things_across(page, matched, pair):
+    steps.open_job(page, matched, "transfer")
     target = steps.pixels(page, "Target")
     gaps = []
     for share in "0", "1":
@@ -138,60 +158,6 @@ def test_carry_things_across(page, open_match, pair):
     expect(page.get_by_role("alert")).to_contain_text("parts.txt has")
     steps.choose(page, "Values", steps.text_file("parts.txt", labels))
     steps.press(page, "Carry across")
+    expect(page.get_by_role("link", name="parts.txt on the target")).to_be_in_viewport(ratio=0.9)
     carried = np.array([row["label"] for row in rows_of(steps.download(page, "parts.txt on the target").data)])
     assert (carried[pair.truth] == labels).mean() > 0.95
-
-
-def test_a_dropped_folder_gives_its_meshes(page, tmp_path):
-    for name in [*(f"{number}.PLY" for number in range(120)), "0.mrk.json", "._0.ply"]:
-        (tmp_path / name).write_text("ply")
-    page.goto("/batch")
-    box = page.get_by_label("Targets").bounding_box()
-    drag = {
-        "x": box["x"] + 20,
-        "y": box["y"] + 20,
-        "data": {"items": [], "files": [str(tmp_path)], "dragOperationsMask": 1},
-    }
-    devtools = page.context.new_cdp_session(page)
-    for step in "dragEnter", "dragOver", "drop":
-        devtools.send("Input.dispatchDragEvent", {"type": step, **drag})
-    expect(page.locator(".chosen")).to_have_text("120 files")
-
-
-def test_landmark_one_specimen_and_get_the_rest(page, service, pair):
-    vertices = [10, 2000, 4000, 6000, 8000]
-    points = [{"label": f"point {v}", "position": pair.source_mesh.vertices[v].tolist()} for v in vertices]
-    markups = {"@schema": "", "markups": [{"type": "Fiducial", "coordinateSystem": "LPS", "controlPoints": points}]}
-    second, second_truth = moved_copy(pair.source_mesh, 1)
-    page.goto("/batch")
-    steps.choose(page, "Template", pair.source)
-    steps.choose(page, "Landmarks", File("wolf.mrk.json", json.dumps(markups).encode()))
-    steps.choose(page, "Targets", pair.target, as_file("second.ply", second), File("empty.ply", b""))
-    steps.press(page, "Start the batch")
-    expect(page.get_by_role("heading", name="2 of 3 matched, 1 failed")).to_be_visible()
-    expect(page.get_by_role("row").nth(1)).to_contain_text("empty.ply is empty")
-    qualities = list(map(float, page.locator(".quality").all_inner_texts()))
-    assert qualities == sorted(qualities)
-
-    page.get_by_role("link", name="second.ply").click()
-    first = steps.shown_job(page, service)
-    marked = steps.pixels(page, "Target")
-    page.get_by_label("Landmarks", exact=True).uncheck()
-    assert steps.difference(marked, steps.pixels(page, "Target")) > 0.005
-    steps.open_tab(page, "Correct")
-    steps.press(page, "Mirrored map")
-    steps.shown_job(page, service, other_than=first)
-    page.get_by_role("link", name="Back to the batch").click()
-    expect(page.get_by_role("row").filter(has_text="second.ply")).to_contain_text("mirror")
-    page.get_by_role("link", name="second.ply").click()
-    page.get_by_role("link", name="Earlier result").click()
-    steps.press(page, "Use this one")
-    expect(page.get_by_text("use another result")).to_have_count(0)
-    page.get_by_role("link", name="Back to the batch").click()
-
-    bundle = zipfile.ZipFile(io.BytesIO(steps.download(page, "Download all").data))
-    assert {"landmarks.tps", "quality.csv", "shapes/second.ply"} <= set(bundle.namelist())
-    for name, mesh, truth in ("moved", pair.target_mesh, pair.truth), ("second", second, second_truth):
-        found = json.loads(bundle.read(f"landmarks/{name}.mrk.json"))["markups"][0]["controlPoints"]
-        gaps = np.linalg.norm([point["position"] for point in found] - mesh.vertices[truth[vertices]], axis=1)
-        assert gaps.mean() < 0.02 * mesh.scale

@@ -20,16 +20,28 @@ export async function describeService() {
 }
 
 export const health = () => reply(GET(`${PREFIX}/health`, { signal: AbortSignal.timeout(HUNG_MILLISECONDS) }));
-export const signIn = (token: string) => reply(POST(`${PREFIX}/session`, { body: { token } }));
+
+export const session = {
+  get: () => reply(GET(`${PREFIX}/session`)),
+  signIn: (token: string) => reply(POST(`${PREFIX}/session`, { body: { token } })),
+  signOut: () => reply(DELETE(`${PREFIX}/session`)),
+};
+
+export interface Listing {
+  limit: number;
+  offset?: number;
+  search?: string;
+}
 
 export const jobs = {
-  list: (query: { parent?: string; limit: number; offset?: number }) =>
-    reply(GET(`${PREFIX}/jobs`, { params: { query } })) as Promise<Job[]>,
+  list: (query: Listing & { parent?: string }) => reply(GET(`${PREFIX}/jobs`, { params: { query } })) as Promise<Job[]>,
   get: (id: string) => reply(GET(`${PREFIX}/jobs/{id}`, of(id))) as Promise<Job>,
   events: (id: string) => new EventSource(`${PREFIX}/jobs/${id}/events`),
   submit: (form: Form<Schemas["Body_submit_match"]>, watch: Watch) => upload<Job>(`${PREFIX}/jobs`, form, watch),
   example: (kind: Kind) => reply(POST(`${PREFIX}/examples/{kind}`, { params: { path: { kind } } })),
   rerun: (id: string, options: Options) => reply(POST(`${PREFIX}/jobs/{id}/rerun`, { ...of(id), body: { options } })),
+  replace: (id: string, form: Partial<Form<Schemas["Body_submit_match"]>>, watch: Watch) =>
+    upload<Job>(`${PREFIX}/jobs/${id}/replace`, form, watch),
   cancel: (id: string) => reply(POST(`${PREFIX}/jobs/{id}/cancel`, of(id))),
   remove: (id: string) => reply(DELETE(`${PREFIX}/jobs/{id}`, of(id))),
   labels: (id: string) => reply(GET(`${PREFIX}/jobs/{id}/labels`, of(id))),
@@ -44,9 +56,17 @@ export const jobs = {
 };
 
 export const batches = {
-  list: (query: { limit: number; offset: number }) => reply(GET(`${PREFIX}/batches`, { params: { query } })),
+  list: (query: Listing) => reply(GET(`${PREFIX}/batches`, { params: { query } })),
   get: (id: string) => reply(GET(`${PREFIX}/batches/{id}`, of(id))) as Promise<Batch>,
   submit: (form: Form<Schemas["Body_submit_batch"]>, watch: Watch) => upload<Batch>(`${PREFIX}/batches`, form, watch),
+  check: (form: Record<"template" | "landmarks", File>, signal: AbortSignal) =>
+    upload<Pick<Batch, "landmark_names">>(`${PREFIX}/batches/check`, form, { signal }),
+  add: (id: string, targets: File[], watch: Watch) => upload<Batch>(`${PREFIX}/batches/${id}/rows`, { targets }, watch),
+  replace: (id: string, row: number, target: File, watch: Watch) =>
+    upload<Batch>(`${PREFIX}/batches/${id}/rows/${row}/target`, { target }, watch, "PUT"),
+  removeRow: (id: string, row: number) =>
+    reply(DELETE(`${PREFIX}/batches/{id}/rows/{row}`, { params: { path: { id, row } } })),
+  resume: (id: string) => reply(POST(`${PREFIX}/batches/{id}/resume`, of(id))),
   choose: (id: string, row: number, job: string) =>
     reply(PUT(`${PREFIX}/batches/{id}/rows/{row}`, { params: { path: { id, row } }, body: { job } })),
   cancel: (id: string) => reply(POST(`${PREFIX}/batches/{id}/cancel`, of(id))),

@@ -35,7 +35,11 @@ export const healthQuery = queryOptions({
   refetchInterval: HEALTH_MILLISECONDS,
 });
 
-/** Whether the service failed the last check of its health. */
+/** What the last check found. */
+export function useHealth() {
+  return useQuery({ ...healthQuery, refetchInterval: false, refetchOnMount: false }).data;
+}
+
 export function useIsDown(): boolean {
-  return useQuery({ ...healthQuery, refetchInterval: false, refetchOnMount: false }).data === null;
+  return useHealth() === null;
 }

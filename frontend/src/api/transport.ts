@@ -22,7 +22,7 @@ export const access = new EventTarget();
 
 export interface Watch {
   signal: AbortSignal;
-  onSent(share: number): void;
+  onSent?(share: number): void;
 }
 
 /** The fields of a multipart form, by the names in its schema. */
@@ -56,16 +56,21 @@ export async function download(url: string): Promise<File> {
 }
 
 /** By XMLHttpRequest, since fetch cannot tell how much of a form has been sent. */
-export function upload<T>(url: string, fields: Partial<Form<Record<string, unknown>>>, watch?: Watch): Promise<T> {
+export function upload<T>(
+  url: string,
+  fields: Partial<Form<Record<string, unknown>>>,
+  watch?: Watch,
+  method = "POST",
+): Promise<T> {
   const form = new FormData();
   for (const [name, values] of Object.entries(fields)) {
     for (const value of [values ?? []].flat()) form.append(name, value);
   }
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
-    request.open("POST", url);
+    request.open(method, url);
     request.responseType = "json";
-    request.upload.onprogress = ({ loaded, total }) => watch?.onSent(loaded / total);
+    request.upload.onprogress = ({ loaded, total }) => watch?.onSent?.(loaded / total);
     request.onload = () =>
       request.status < 300 ? resolve(request.response) : reject(refusal(request.status, request.response));
     request.onerror = () => {

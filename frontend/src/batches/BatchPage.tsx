@@ -1,18 +1,21 @@
 import { useQuery } from "@tanstack/preact-query";
+import { RotateCw } from "lucide-preact";
+import { useEffect } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
 import { batches } from "../api/client";
-import type { Batch, Job } from "../api/types";
+import type { Batch } from "../api/types";
 import { useAction } from "../api/useAction";
-import { describeOptions, OutcomeCells, Waiting } from "../jobs/status";
+import { Waiting } from "../jobs/status";
 import { Button } from "../ui/buttons";
 import { DeleteButton } from "../ui/DeleteButton";
 import { DownloadLink } from "../ui/Downloads";
 import { Problem } from "../ui/Notice";
-import { jobAddress, useTitle } from "../ui/navigation";
+import { useTitle } from "../ui/navigation";
 import { Placeholder } from "../ui/Placeholder";
-import { Table } from "../ui/Table";
-import { formatCount, formatMoment, formatShare } from "../ui/text";
-import { countRows, describeCounts, worstFirst } from "./rows";
+import { remember } from "../ui/remembered";
+import { formatCount, formatMoment } from "../ui/text";
+import { countRows, describeCounts, orderKey, reviewOrder } from "./rows";
+import { AddSpecimens, Specimens } from "./Specimens";
 
 const POLL_MILLISECONDS = 700;
 const POLL_MILLISECONDS_PER_ROW = 5; // the reply grows with the batch
@@ -32,7 +35,8 @@ export function BatchPage({ id }: { id: string }) {
     queryFn: () => batches.get(id),
     refetchInterval: ({ state }) => state.data !== undefined && refreshAfter(state.data),
   });
-  const cancelling = useAction();
+  const action = useAction();
+  useEffect(() => batch && remember(orderKey(id), reviewOrder(batch.rows, [])), [batch]);
   useTitle(batch ? `Batch of ${batch.template}` : "Batch");
   if (error || !batch) return <Placeholder error={error ?? failureReason} />;
   const { total, open } = countRows(batch.counts);
@@ -47,15 +51,16 @@ export function BatchPage({ id }: { id: string }) {
             {batch.landmarks}
           </small>
         </div>
-        <DeleteButton noun="batch" consequence="All its files, results and corrections are removed." remove={remove} />
+        <DeleteButton noun="batch" remove={remove} />
       </div>
       <div class="card padded stack">
         <div class="row spread">
           <h2 aria-live="polite">{describeCounts(batch.counts)}</h2>
           <div class="row">
-            {open > 0 && (
-              <Button busy={cancelling.busy} onClick={() => cancelling.run(() => batches.cancel(id))}>
-                Cancel the rest
+            {open > 0 && <Button onClick={() => action.run(() => batches.cancel(id))}>Cancel the rest</Button>}
+            {batch.resumable > 0 && (
+              <Button icon={RotateCw} onClick={() => action.run(() => batches.resume(id))}>
+                Resume {formatCount(batch.resumable, "row")}
               </Button>
             )}
             {batch.bundle && (
@@ -67,30 +72,15 @@ export function BatchPage({ id }: { id: string }) {
         </div>
         {open > 0 && <progress aria-label="Progress" value={1 - open / total} />}
         <Waiting jobs={batch.rows} />
-        <Problem error={cancelling.error} />
+        <Problem error={action.error} />
         <small>
           The worst come first: open a row to inspect and correct it. The download holds each specimen’s landmarks, one
-          TPS file, the template in each target’s shape and a table of quality.
+          TPS file, the template in each target’s shape and a table of quality. Side is against the template’s, and
+          Matched is the share of the template, then of the target.
         </small>
+        <AddSpecimens batch={batch} />
       </div>
-      <Table headings={["Target", "Status", "Quality", "Matched"]}>
-        {worstFirst(batch.rows).map((job) => (
-          <Row key={job.id} job={job} />
-        ))}
-      </Table>
+      <Specimens batch={batch} />
     </div>
-  );
-}
-
-function Row({ job }: { job: Job }) {
-  return (
-    <tr>
-      <td>
-        <a href={jobAddress(job.id)}>{job.target}</a>
-        <small>{job.error?.message ?? describeOptions(job.options)}</small>
-      </td>
-      <OutcomeCells job={job} />
-      <td class="muted numeric">{job.summary ? formatShare(job.summary.matched / job.summary.source_count) : "–"}</td>
-    </tr>
   );
 }

@@ -1,16 +1,23 @@
+import { useQuery } from "@tanstack/preact-query";
 import { useState } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
 import { batches } from "../api/client";
 import { useService } from "../api/queries";
-import type { Watch } from "../api/transport";
+import { Failure, type Watch } from "../api/transport";
 import type { Options } from "../api/types";
 import { useAction } from "../api/useAction";
 import { OptionFields } from "../options/OptionFields";
+import { Spinner } from "../ui/buttons";
 import { FileDrop } from "../ui/FileDrop";
+import { identity } from "../ui/files";
+import { Notice, Problem } from "../ui/Notice";
 import { batchAddress, useTitle } from "../ui/navigation";
 import { Disclosure } from "../ui/Section";
 import { Form, Submit } from "../ui/Submit";
-import { formatBytes } from "../ui/text";
+import { formatCount } from "../ui/text";
+import { TargetDrop, TargetList, useExcess } from "./Targets";
+
+const FAULTS_OF_FILES = ["invalid_input", "invalid_option", "limit_exceeded"];
 
 export function NewBatchPage() {
   const { limits } = useService();
@@ -22,9 +29,15 @@ export function NewBatchPage() {
   const action = useAction();
   useTitle("Batch");
 
-  const bytes = [...template, ...landmarks, ...targets].reduce((sum, file) => sum + file.size, 0);
   const [empty] = Object.entries({ template, landmarks, targets }).find(([, files]) => !files.length) ?? [];
-  const tooLarge = bytes > limits.batch_bytes && `The limit is ${formatBytes(limits.batch_bytes)}. Split the batch.`;
+  const excess = useExcess(targets, [...template, ...landmarks]);
+  const check = useQuery({
+    queryKey: ["check", [...template, ...landmarks].map(identity)],
+    queryFn: ({ signal }) => batches.check({ template: template[0], landmarks: landmarks[0] }, signal),
+    enabled: template.length > 0 && landmarks.length > 0,
+    staleTime: "static",
+  });
+  const isRefused = check.error instanceof Failure && FAULTS_OF_FILES.includes(check.error.code);
 
   async function submit(watch: Watch) {
     const { id } = await batches.submit({ template, landmarks, targets, options: JSON.stringify(options) }, watch);
@@ -54,20 +67,27 @@ export function NewBatchPage() {
             files={landmarks}
             onFiles={setLandmarks}
           />
-          <FileDrop
-            large
-            label="Targets"
-            hint="Choose many meshes, or drop their folder"
-            most={limits.batch_targets}
-            folderSuffixes={limits.suffixes.meshes}
-            files={targets}
-            onFiles={setTargets}
-          />
+          <TargetDrop large files={targets} onFiles={setTargets} />
         </div>
+        {check.isFetching && (
+          <p class="row muted" role="status">
+            <Spinner /> Checking the landmarks…
+          </p>
+        )}
+        {check.data && (
+          <Notice tone="info">
+            Found {formatCount(check.data.landmark_names.length, "landmark")} on the template.
+          </Notice>
+        )}
+        <Problem error={check.error} />
+        <TargetList files={targets} onFiles={setTargets} />
         <Disclosure title="Options">
           <OptionFields kinds={["meshes"]} values={options} onChange={setOptions} />
         </Disclosure>
-        <Submit action={action} missing={empty ? `Choose the ${empty}.` : tooLarge}>
+        <Submit
+          action={action}
+          missing={isRefused ? "Choose another template, or other landmarks." : empty ? `Choose the ${empty}.` : excess}
+        >
           Start the batch
         </Submit>
       </Form>

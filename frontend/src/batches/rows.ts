@@ -8,12 +8,26 @@ export function worstFirst(rows: Job[]): Job[] {
   return rows.toSorted((a, b) => STATUS_RANKS[a.status] - STATUS_RANKS[b.status] || quality(a) - quality(b));
 }
 
-export function countRows(counts: Counts): { total: number; open: number } {
-  return { total: Object.values(counts).reduce((sum, count) => sum + count), open: counts.queued + counts.running };
+/**
+ * The numbers of the rows in the order of review: those of `earlier` keep their places, however they are corrected,
+ * and rows that have ended since then follow, worst first.
+ */
+export function reviewOrder(rows: Job[], earlier: number[]): number[] {
+  const present = new Set(rows.map(({ row }) => row));
+  const ended = worstFirst(rows.filter(({ status }) => status === "succeeded" || status === "failed"));
+  return [...new Set([...earlier.filter((row) => present.has(row)), ...ended.map(({ row }) => row as number)])];
+}
+
+export function orderKey(batch: string): string {
+  return `order/${batch}`;
+}
+
+export function countRows({ queued, running, succeeded, failed, cancelled }: Counts): { total: number; open: number } {
+  return { total: queued + running + succeeded + failed + cancelled, open: queued + running };
 }
 
 export function describeCounts(counts: Counts): string {
-  const others = (["failed", "cancelled"] as const).filter((status) => counts[status]);
+  const others = (["doubtful", "failed", "cancelled"] as const).filter((status) => counts[status]);
   const parts = others.map((status) => `${counts[status]} ${status}`);
   return [`${counts.succeeded} of ${countRows(counts).total} matched`, ...parts].join(", ");
 }

@@ -18,17 +18,18 @@ const LISTED_PINS = 200;
 
 interface Props {
   job: Match;
+  isMirrored: boolean;
   pinning: Pinning;
   onChange: (pinning: Pinning) => void;
 }
 
-export function CorrectPanel({ job, pinning: { pins, pending }, onChange }: Props) {
+export function CorrectPanel({ job, isMirrored, pinning: { pins, pending }, onChange }: Props) {
   const { action, rerun } = useRerun(job);
   const newestFirst = [...pins.entries()].slice(-LISTED_PINS).reverse();
   const isUnchanged = String(pins) === String(job.options.pins ?? []);
   return (
     <>
-      <Alternatives job={job} />
+      <Alternatives job={job} isMirrored={isMirrored} />
       <Section title="Pins">
         <p role="status">
           {pending
@@ -52,7 +53,10 @@ export function CorrectPanel({ job, pinning: { pins, pending }, onChange }: Prop
         </ol>
         {(pins.length > 0 || pending) && (
           <div class="row spread">
-            <small>{formatCount(pins.length, "pin")}</small>
+            <small>
+              {formatCount(pins.length, "pin")}
+              {!isUnchanged && ", not yet solved"}
+            </small>
             <Button onClick={() => onChange({ pins: [] })}>Clear</Button>
           </div>
         )}
@@ -67,7 +71,7 @@ export function CorrectPanel({ job, pinning: { pins, pending }, onChange }: Prop
   );
 }
 
-function Alternatives({ job }: { job: Match }) {
+function Alternatives({ job, isMirrored }: Pick<Props, "job" | "isMirrored">) {
   const { action, rerun } = useRerun(job);
   const isRunnerUp = job.options.candidate === "runner-up";
   return (
@@ -76,8 +80,11 @@ function Alternatives({ job }: { job: Match }) {
         <Button icon={Shuffle} onClick={() => rerun({ candidate: isRunnerUp ? "best" : "runner-up" })}>
           {isRunnerUp ? "Best map" : "Runner-up"}
         </Button>
-        <Button icon={FlipHorizontal2} onClick={() => rerun({ mirror: !job.options.mirror, candidate: "best" })}>
-          {job.options.mirror ? "Unmirrored map" : "Mirrored map"}
+        <Button
+          icon={FlipHorizontal2}
+          onClick={() => rerun({ mirror: isMirrored ? "never" : "always", candidate: "best" })}
+        >
+          {isMirrored ? "Unmirrored map" : "Mirrored map"}
         </Button>
       </div>
       <small>

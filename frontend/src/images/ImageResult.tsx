@@ -81,6 +81,7 @@ function Photos({ job, arrays, photos }: ResultProps & { photos: Texture[] }) {
       `${SIDE_NAMES[side]} (${points[side][3 * row].toFixed(1)}, ${(-points[side][3 * row + 1]).toFixed(1)})`;
     return {
       panes,
+      subject: links,
       probe: probeLinks(links, { name, fields: [...new Set([confidence, residual, field])], onlyMatched: true }),
       annotate: (sketch) => drawLinks(sketch, links, colours, { lines: showsLines, ends: true }),
     };

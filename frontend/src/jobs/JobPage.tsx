@@ -1,5 +1,5 @@
 import { keepPreviousData, skipToken, useQuery } from "@tanstack/preact-query";
-import { ArrowRight, RotateCw } from "lucide-preact";
+import { ArrowRight } from "lucide-preact";
 import { useEffect } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
 import { batches, jobs } from "../api/client";
@@ -9,13 +9,14 @@ import { useAction } from "../api/useAction";
 import { RowBar } from "../batches/RowBar";
 import { Button } from "../ui/buttons";
 import { DeleteButton } from "../ui/DeleteButton";
-import { Notice, Problem } from "../ui/Notice";
+import { Problem } from "../ui/Notice";
 import { batchAddress, jobAddress, useTitle } from "../ui/navigation";
 import { Placeholder } from "../ui/Placeholder";
 import { capitalised, formatMoment, formatShare } from "../ui/text";
+import { Doubt } from "./Doubt";
+import { Ended } from "./Ended";
 import { describeOptions, Waiting } from "./status";
 import { useJob } from "./useJob";
-import { useRerun } from "./useRerun";
 
 // These bring in three.js, which the other pages do without.
 const RESULTS = {
@@ -53,9 +54,10 @@ export function JobPage({ id }: { id: string }) {
             {job.parent && <a href={jobAddress(job.parent)}>Earlier result</a>}
           </small>
         </div>
-        <DeleteButton noun="job" consequence="Its result, scores and transfers are removed." remove={remove} />
+        <DeleteButton noun="job" remove={remove} />
       </div>
       {isOpen(job) && <Progress job={job} />}
+      {job.summary && <Doubt summary={job.summary} />}
       {job.summary && <Result job={job as Match} batch={batch.data} />}
       {(job.status === "failed" || job.status === "cancelled") && <Ended job={job} />}
     </div>
@@ -77,32 +79,6 @@ function Progress({ job }: { job: Job }) {
       <div class="row">
         <Button busy={cancelling.busy} onClick={() => cancelling.run(() => jobs.cancel(job.id))}>
           Cancel
-        </Button>
-      </div>
-    </div>
-  );
-}
-
-function Ended({ job }: { job: Job }) {
-  const { action, rerun } = useRerun(job);
-  return (
-    <div class="card padded stack page slim">
-      {job.status === "failed" ? (
-        <Notice tone="error" title="This job failed">
-          {job.error?.message}
-        </Notice>
-      ) : (
-        <Notice tone="info" title="This job was cancelled">
-          Its files are kept, so it can run again without an upload.
-        </Notice>
-      )}
-      <Problem error={action.error} />
-      <div class="row">
-        <a class="button primary" href={job.parent ? jobAddress(job.parent, "correct") : job.batch ? "/batch" : "/"}>
-          {job.parent ? "Back to the earlier result" : "Choose other files"}
-        </a>
-        <Button icon={RotateCw} busy={action.busy} onClick={() => rerun({})}>
-          Run again
         </Button>
       </div>
     </div>

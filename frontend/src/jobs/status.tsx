@@ -1,21 +1,22 @@
+import { useHealth } from "../api/queries";
 import type { Job, Options } from "../api/types";
 import { Spinner } from "../ui/buttons";
 import { Notice } from "../ui/Notice";
 import { capitalised, formatCount, formatShare } from "../ui/text";
 
-/** Below this, the page asks the user to check the result. */
-export const DOUBTFUL_QUALITY = 0.5;
+const AWAITED = { broker: "the broker", worker: "a worker", gpu: "a GPU", disk: "disk space" };
 
 export function Status({ job }: { job: Job }) {
-  const waiting = job.waiting_for && `Waiting for a ${job.waiting_for}`;
+  const waiting = job.waiting_for && `Waiting for ${AWAITED[job.waiting_for]}`;
   const running = job.status === "running" && `Running, ${formatShare(job.progress)}`;
-  return <span class={`status ${job.status}`}>{waiting || running || capitalised(job.status)}</span>;
+  const state = job.summary?.is_doubtful ? "doubtful" : job.status;
+  return <span class={`status ${state}`}>{waiting || running || capitalised(state)}</span>;
 }
 
 export function Quality({ job: { summary } }: { job: Job }) {
   if (!summary) return <span class="muted">–</span>;
   return (
-    <span class="quality" data-doubtful={summary.quality < DOUBTFUL_QUALITY}>
+    <span class="quality" data-doubtful={summary.is_doubtful}>
       <span class="quality-bar" style={{ "--share": summary.quality }} />
       {summary.quality.toFixed(3)}
     </span>
@@ -28,33 +29,42 @@ export function OutcomeCells({ job }: { job: Job }) {
       <td>
         <Status job={job} />
       </td>
-      <td>
+      <td class="minor">
         <Quality job={job} />
       </td>
     </>
   );
 }
 
+export function describeSide(isMirrored: boolean): string {
+  return isMirrored ? "Mirrored" : "Same";
+}
+
 /** The options that differ from their defaults, in a few words. */
 export function describeOptions(options: Options): string {
   const describe = ([name, value]: [string, unknown]) => {
-    if (Array.isArray(value)) return formatCount(value.length, "pin");
-    return typeof value === "boolean" ? `${value ? "" : "not "}${name}` : `${name} ${value}`;
+    const words = name.replaceAll("_", " ");
+    if (Array.isArray(value)) return name === "pins" ? formatCount(value.length, "pin") : words;
+    return typeof value === "boolean" ? `${value ? "" : "not "}${words}` : `${words} ${value}`;
   };
   return Object.entries(options).map(describe).join(", ");
 }
 
 export function Waiting({ jobs }: { jobs: Job[] }) {
+  const health = useHealth();
   const missing = jobs.find((job) => job.waiting_for)?.waiting_for;
   if (!missing) return null;
-  return missing === "worker" ? (
-    <Notice tone="warning" title="Waiting for a worker">
-      The work is saved, and starts as soon as one is ready. A new worker first loads its models, which takes longest
-      the first time. If none comes, read the service’s log or start one with <code>homolog worker</code>.
-    </Notice>
-  ) : (
-    <Notice tone="warning" title="Waiting for the broker">
-      The work is saved, and starts when the broker is back. If it stays down, check that Redis is running.
+  const advice = {
+    worker: health?.local_workers
+      ? "A worker is starting. It first loads its models, which takes longest the first time. If it does not come, the log of homolog serve says why."
+      : "This service starts no worker of its own. Start it again with --workers 1, or connect a worker to its broker.",
+    broker: "If the broker stays down, check that Redis is running.",
+    gpu: "The job asks for CUDA, and no worker with a GPU is up. To use the CPU, cancel it and match with another device.",
+    disk: "The server’s disk is full. Delete some jobs, or free some space.",
+  };
+  return (
+    <Notice tone="warning" title={`Waiting for ${AWAITED[missing]}`}>
+      The work is saved, and goes on as soon as it can. {advice[missing]}
     </Notice>
   );
 }

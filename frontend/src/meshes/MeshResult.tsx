@@ -2,8 +2,9 @@ import { useEffect, useMemo, useState } from "preact/hooks";
 import type { Pin } from "../api/types";
 import { CorrectPanel } from "../correct/CorrectPanel";
 import { afterPick, type Pinning } from "../correct/pins";
+import { useDraft } from "../jobs/draft";
 import { Segments, Slider, Toggle } from "../ui/fields";
-import { type Pane, type Probe, type Scene, SIDE_KEYS, SIDE_NAMES, SIDES, SOURCE } from "../viewer/scene";
+import { type Pane, type Probe, type Scene, SIDE_KEYS, SIDE_NAMES, SIDES, SOURCE, TARGET } from "../viewer/scene";
 import { Viewer } from "../viewer/Viewer";
 import { Panels } from "../workspace/Panels";
 import { type ResultProps, useWorkspace } from "../workspace/useWorkspace";
@@ -12,7 +13,7 @@ import { type MeshView, paintsFor } from "./paints";
 import { preparePair } from "./pair";
 
 const HINTS: Record<MeshView, string> = {
-  map: "Places that match have the same colour; grey has no match. Point at one shape to see where it lands.",
+  map: "Places that match have the same colour; grey has no match. Point at one shape to see where it lands; click to keep the mark.",
   checker: "The target’s pattern is carried through the map. Torn or smeared checks show where it is rough.",
   confidence: "How sure the matcher is of each vertex. Grey has no match.",
   error: "The error of each source vertex. Grey is not scored.",
@@ -38,7 +39,16 @@ export default function MeshResult({ job, arrays, landmarkNames }: ResultProps) 
 
   const workspace = useWorkspace<MeshView>(job, "map", viewFor);
   const { tab, view, openView, scoring } = workspace;
-  const [pinning, setPinning] = useState<Pinning>({ pins: (job.options.pins as Pin[] | undefined) ?? [] });
+  const [draft, change] = useDraft(job);
+  const [pending, setPending] = useState<Pinning["pending"]>();
+  const pinning = useMemo(
+    (): Pinning => ({ pins: (draft.pins as Pin[] | undefined) ?? [], pending }),
+    [draft.pins, pending],
+  );
+  const setPinning = ({ pins, pending }: Pinning) => {
+    change({ pins });
+    setPending(pending);
+  };
   const [morph, setMorph] = useState(0.5);
   const [showsLandmarks, setShowsLandmarks] = useState(true);
   const errors = view === "error" ? scoring.field : undefined;
@@ -63,6 +73,7 @@ export default function MeshResult({ job, arrays, landmarkNames }: ResultProps) 
   const scene = useMemo(
     (): Scene => ({
       panes,
+      subject: hasVerticesInPlace(view) || view,
       probe: view === "morph" ? undefined : view === "coarse" ? probeNodes(shapes) : probeVertices(shapes, errors),
       annotate(sketch) {
         if (view === "coarse") drawGraphs(sketch, shapes);
@@ -82,7 +93,7 @@ export default function MeshResult({ job, arrays, landmarkNames }: ResultProps) 
     morph: "Morph",
     colours: shapes.some(({ ownColours }) => ownColours) ? "Colours" : "",
   };
-  const pick = ({ side, row }: Probe) => setPinning((before) => afterPick(before, side, row));
+  const pick = ({ side, row }: Probe) => setPinning(afterPick(pinning, side, row));
   return (
     <div class="workspace">
       <Viewer
@@ -99,7 +110,9 @@ export default function MeshResult({ job, arrays, landmarkNames }: ResultProps) 
       <Panels
         job={job}
         workspace={workspace}
-        correction={<CorrectPanel job={job} pinning={pinning} onChange={setPinning} />}
+        correction={
+          <CorrectPanel job={job} isMirrored={shapes[TARGET].mirrored} pinning={pinning} onChange={setPinning} />
+        }
       />
     </div>
   );

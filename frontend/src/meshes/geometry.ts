@@ -36,6 +36,11 @@ export function vertexNormals(points: Float32Array, faces: Uint32Array): Float32
   return normals;
 }
 
+/** The points, with NaN for those that have no match. */
+export function whereMatched(points: Float32Array, index: Int32Array): Float32Array {
+  return points.map((value, at) => (index[Math.floor(at / 3)] < 0 ? Number.NaN : value));
+}
+
 /** Rows of x, y, z and 1; all 0 for a NaN row, which shaders cannot be trusted to detect. */
 export function withValidity(points: Float32Array): Float32Array {
   const rows = new Float32Array((4 * points.length) / 3);

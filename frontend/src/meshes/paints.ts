@@ -1,6 +1,6 @@
 import { type Field, fieldColours, gatherColours, plainColours } from "../viewer/colours";
 import { type Both, both, SOURCE, TARGET } from "../viewer/scene";
-import { withValidity } from "./geometry";
+import { whereMatched, withValidity } from "./geometry";
 import type { Shape } from "./pair";
 import type { Paint } from "./surface";
 
@@ -12,7 +12,10 @@ export function paintsFor(view: MeshView, shapes: Both<Shape>, errors?: Field): 
     const { mapColours, confidence, index } = shapes[side];
     switch (view) {
       case "checker":
-        return { colours: mapColours, anchors: withValidity(side === SOURCE ? source.landings : target.points) };
+        return {
+          colours: mapColours,
+          anchors: withValidity(side === SOURCE ? source.landings : whereMatched(target.points, index)),
+        };
       case "confidence":
         return { colours: fieldColours(confidence) };
       case "error":

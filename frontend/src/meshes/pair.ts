@@ -5,7 +5,7 @@ import { Camera } from "../viewer/camera";
 import { confidenceField, type Field, placeColours } from "../viewer/colours";
 import { boundsOf, frame, moved, similarity } from "../viewer/framing";
 import { type Both, both, otherSide, SIDE_KEYS, SOURCE, TARGET } from "../viewer/scene";
-import { drawableFaces } from "./geometry";
+import { drawableFaces, whereMatched } from "./geometry";
 import { Picker } from "./picker";
 import { Surface } from "./surface";
 
@@ -53,7 +53,7 @@ export function preparePair(arrays: Arrays, onPickerReady: () => void): Pair {
       index,
       landings: moved(landings, frames[otherSide(side)]),
       confidence: confidenceField(arrays.get(`${map}confidence`, "F32"), index),
-      mapColours: placeColours(side === SOURCE ? landings : inFile[TARGET], targetBox),
+      mapColours: placeColours(side === SOURCE ? landings : whereMatched(inFile[TARGET], index), targetBox),
       ownColours: arrays.has(`${name}_colors`) ? arrays.get(`${name}_colors`, "U8") : undefined,
       landmarks: placed(`${name}_landmarks`, frames[side]),
       graph: { nodes: ofGraph("nodes"), edges: ofGraph("edges"), partner: ofGraph("partner") },

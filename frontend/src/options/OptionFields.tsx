@@ -10,9 +10,11 @@ interface Props {
   onChange: (values: Options) => void;
 }
 
-/** Pins are left out: they are picked on the shapes. */
+/** Pins and masks are left out: they are picked on the shapes. */
 export function optionsFor(options: OptionInfo[], kinds: Kind[]): OptionInfo[] {
-  return options.filter((option) => option.type !== "pairs" && option.kinds.some((kind) => kinds.includes(kind)));
+  return options.filter(
+    (option) => !Array.isArray(option.default) && option.kinds.some((kind) => kinds.includes(kind)),
+  );
 }
 
 /** A field for each option that the service describes. */
@@ -38,7 +40,7 @@ interface FieldProps {
 }
 
 function OptionField({ option, value, onChange }: FieldProps) {
-  const [label, hint] = [capitalised(option.name), option.description];
+  const [label, hint] = [capitalised(option.name.replaceAll("_", " ")), option.description];
   if (option.type === "boolean") {
     return (
       <div class="field">
@@ -58,6 +60,7 @@ function OptionField({ option, value, onChange }: FieldProps) {
           {...attributes}
           type="number"
           required
+          step={option.type === "integer" ? 1 : "any"}
           min={option.minimum ?? undefined}
           max={option.maximum ?? undefined}
           value={Number(value)}

@@ -75,6 +75,7 @@ export default function PointResult({ job, arrays }: ResultProps) {
     const fields = field && field !== confidence ? [confidence, field] : [confidence];
     return {
       panes,
+      subject: links,
       probe: probeLinks(links, { name, fields, onlyMatched: false }),
       annotate: (sketch) => showsLines && drawLinks(sketch, links, colours),
     };

@@ -1,7 +1,7 @@
 import { keepPreviousData, useQuery } from "@tanstack/preact-query";
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
-import { batches, jobs } from "../api/client";
+import { useEffect, useState } from "preact/hooks";
+import { batches, jobs, type Listing } from "../api/client";
 import { Button } from "../ui/buttons";
 import { Problem } from "../ui/Notice";
 import { useTitle } from "../ui/navigation";
@@ -13,15 +13,27 @@ const PAGE_ROWS = 15;
 const POLL_MILLISECONDS = 3000;
 
 export function RecentPage() {
+  const [search, setSearch] = useState("");
   useTitle("Recent");
   return (
     <div class="page">
-      <h1>Recent</h1>
-      <Paged title="Matches" list={jobs.list} start={<a href="/">Match two files</a>}>
-        {(rows) => <JobTable jobs={rows} />}
+      <div class="heading">
+        <h1>Recent</h1>
+        <div class="field">
+          <input
+            type="search"
+            aria-label="Search by file name"
+            placeholder="Search by file name"
+            value={search}
+            onInput={(event) => setSearch(event.currentTarget.value)}
+          />
+        </div>
+      </div>
+      <Paged title="Matches" search={search} list={jobs.list} start={<a href="/">Match two files</a>}>
+        {(rows) => <JobTable rows={rows} />}
       </Paged>
-      <Paged title="Batches" list={batches.list} start={<a href="/batch">Start a batch</a>}>
-        {(rows) => <BatchTable batches={rows} />}
+      <Paged title="Batches" search={search} list={batches.list} start={<a href="/batch">Start a batch</a>}>
+        {(rows) => <BatchTable rows={rows} />}
       </Paged>
     </div>
   );
@@ -29,16 +41,18 @@ export function RecentPage() {
 
 interface Props<T> {
   title: string;
-  list: (query: { limit: number; offset: number }) => Promise<T[]>;
+  search: string;
+  list: (query: Listing) => Promise<T[]>;
   start: ComponentChildren;
   children: (rows: T[]) => ComponentChildren;
 }
 
-function Paged<T>({ title, list, start, children }: Props<T>) {
+function Paged<T>({ title, search, list, start, children }: Props<T>) {
   const [offset, setOffset] = useState(0);
+  useEffect(() => setOffset(0), [search]);
   const { data, error } = useQuery({
-    queryKey: ["recent", title, offset],
-    queryFn: () => list({ limit: PAGE_ROWS + 1, offset }),
+    queryKey: ["recent", title, search, offset],
+    queryFn: () => list({ limit: PAGE_ROWS + 1, offset, search: search.trim() }),
     refetchInterval: POLL_MILLISECONDS,
     placeholderData: keepPreviousData,
   });
@@ -46,7 +60,12 @@ function Paged<T>({ title, list, start, children }: Props<T>) {
   return (
     <Section title={title}>
       <Problem error={error} />
-      {data && (data.length ? children(data.slice(0, PAGE_ROWS)) : <p class="card empty">None yet. {start}.</p>)}
+      {data &&
+        (data.length ? (
+          children(data.slice(0, PAGE_ROWS))
+        ) : (
+          <p class="card empty">{search ? "No file has such a name." : <>None yet. {start}.</>}</p>
+        ))}
       {(offset > 0 || hasOlder) && (
         <div class="row">
           <Button disabled={offset === 0} onClick={() => setOffset(offset - PAGE_ROWS)}>

@@ -9,9 +9,10 @@ import { Select } from "../ui/fields";
 import { Notes, Notice, Problem } from "../ui/Notice";
 import { Disclosure, Section } from "../ui/Section";
 import { Form, Submit } from "../ui/Submit";
-import { capitalised, formatCount, formatNumber } from "../ui/text";
+import { capitalised, formatCount, formatNumber, formatShare } from "../ui/text";
 import { Curve } from "./Curve";
-import { missingTruth, NO_TRUTH, TruthFields, truthForm } from "./TruthFields";
+import { TruthFields } from "./TruthFields";
+import { missingTruth, NO_TRUTH, truthForm } from "./truth";
 import type { Scored, Scoring } from "./useScoring";
 
 interface Props {
@@ -60,7 +61,7 @@ export function ScorePanel({ job, scoring }: Props) {
 }
 
 function Errors({ job, measure }: Scored) {
-  const { name, unit, count, mean, median, p99, notes } = measure;
+  const { name, unit, count, mean, median, p99, notes, overlap_iou: overlap } = measure;
   const truth = job.score?.truth;
   const downloads = job.downloads.filter(({ label }) => label.startsWith(`${name}:`));
   return (
@@ -77,6 +78,12 @@ function Errors({ job, measure }: Scored) {
         In {unit}, from {formatCount(count, "measurement")}
         {truth ? ` against ${truth}.` : ". This is not accuracy: for that, add ground truth."}
       </small>
+      {typeof overlap === "number" && (
+        <>
+          <Facts rows={[["Overlap IoU", formatShare(overlap)]]} />
+          <small>How far what was matched agrees with what has a partner in the ground truth.</small>
+        </>
+      )}
       {count > 0 && <Curve measure={measure} />}
       <Notes notes={notes} />
       <Downloads downloads={downloads.map((file) => ({ ...file, label: capitalised(file.label) }))} />

@@ -3,6 +3,7 @@ import { useLayoutEffect, useState } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
 import { IconButton } from "../ui/buttons";
 import { Health } from "./Health";
+import { SignOut } from "./SignIn";
 
 const PLACES = { "/": "Match", "/batch": "Batch", "/recent": "Recent" };
 const THEME_KEY = "homolog-theme";
@@ -29,6 +30,7 @@ export function Header() {
       </nav>
       <Health />
       <ThemeButton />
+      <SignOut />
     </header>
   );
 }

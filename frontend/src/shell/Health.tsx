@@ -6,7 +6,7 @@ import { formatCount } from "../ui/text";
 
 function troubleWith(health: Schemas["Health"] | null): string | false {
   if (!health) return "Not answering";
-  return (!health.broker && "No broker") || (!health.workers && "No worker yet");
+  return (!health.disk && "Disk full") || (!health.broker && "No broker") || (!health.workers && "No worker yet");
 }
 
 export function Health() {

@@ -1,9 +1,26 @@
+import { useQuery } from "@tanstack/preact-query";
+import { LogOut } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { signIn } from "../api/client";
+import { session } from "../api/client";
 import { useAction } from "../api/useAction";
+import { IconButton } from "../ui/buttons";
 import { Field } from "../ui/fields";
 import { useTitle } from "../ui/navigation";
 import { Form, Submit } from "../ui/Submit";
+
+export function SignOut() {
+  const { data } = useQuery({ queryKey: ["session"], queryFn: session.get, staleTime: "static" });
+  const action = useAction();
+  if (!data?.needs_token || !data.is_signed_in) return null;
+  const label = action.error ? "Still signed in. Sign out again" : "Sign out";
+  return (
+    <IconButton
+      label={label}
+      icon={LogOut}
+      onClick={() => action.run(() => session.signOut().then(() => location.reload()))}
+    />
+  );
+}
 
 export function SignIn() {
   const [token, setToken] = useState("");
@@ -11,7 +28,7 @@ export function SignIn() {
   useTitle("Sign in");
   return (
     <div class="page slim">
-      <Form card onSubmit={() => action.run(() => signIn(token).then(() => location.reload()))}>
+      <Form card onSubmit={() => action.run(() => session.signIn(token).then(() => location.reload()))}>
         <h1>This service needs its token</h1>
         <Field label="Access token" hint="homolog serve prints it as it starts. Ask whoever runs this service.">
           {(attributes) => (

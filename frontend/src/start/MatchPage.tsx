@@ -9,7 +9,8 @@ import { isOpen, type Kind, type Options } from "../api/types";
 import { useAction } from "../api/useAction";
 import { OptionFields, optionsFor } from "../options/OptionFields";
 import { JobTable } from "../recent/JobTable";
-import { missingTruth, NO_TRUTH, TruthFields, truthForm } from "../score/TruthFields";
+import { TruthFields } from "../score/TruthFields";
+import { appliesTo, missingTruth, NO_TRUTH, swapped, truthForm } from "../score/truth";
 import { Button, IconButton } from "../ui/buttons";
 import { FileDrop } from "../ui/FileDrop";
 import { hasSuffix } from "../ui/files";
@@ -42,7 +43,7 @@ export function MatchPage() {
       <Examples />
       {recent.data?.length ? (
         <Section title="Recent matches">
-          <JobTable jobs={recent.data} />
+          <JobTable rows={recent.data} />
         </Section>
       ) : null}
     </div>
@@ -53,7 +54,7 @@ function MatchForm() {
   const { limits, options: described } = useService();
   const [files, setFiles] = useState<(File | undefined)[]>([undefined, undefined]);
   const [options, setOptions] = useState<Options>({});
-  const [truth, setTruth] = useState(NO_TRUTH);
+  const [chosenTruth, setTruth] = useState(NO_TRUTH);
   const { route } = useLocation();
   const action = useAction();
   const [source, target] = files;
@@ -62,6 +63,7 @@ function MatchForm() {
   const kinds = (Object.keys(limits.suffixes) as Kind[]).filter(
     (kind) => !areImages.length || areImages.includes(kind === "images"),
   );
+  const truth = appliesTo(chosenTruth.kind, kinds) ? chosenTruth : NO_TRUTH;
   const hasTruth = truth.kind !== "auto" || truth.files.length > 0;
 
   async function submit(watch: Watch) {
@@ -69,6 +71,11 @@ function MatchForm() {
     const shown = Object.fromEntries(optionsFor(described, kinds).map(({ name }) => [name, options[name]]));
     const form = { source, target, options: JSON.stringify(shown), ...(hasTruth && truthForm(truth)) };
     route(jobAddress((await jobs.submit(form, watch)).id, hasTruth ? "score" : undefined));
+  }
+
+  function swap() {
+    setFiles([target, source]);
+    setTruth(swapped(truth));
   }
 
   const [sourceDrop, targetDrop] = SIDES.map((side, slot) => (
@@ -86,7 +93,7 @@ function MatchForm() {
     <Form card onSubmit={() => action.run(submit)}>
       <div class="pair">
         {sourceDrop}
-        <IconButton label="Swap source and target" icon={ArrowLeftRight} onClick={() => setFiles([target, source])} />
+        <IconButton label="Swap source and target" icon={ArrowLeftRight} onClick={swap} />
         {targetDrop}
       </div>
       <p class="formats">

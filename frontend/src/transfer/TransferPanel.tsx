@@ -1,5 +1,5 @@
 import type { UseQueryResult } from "@tanstack/preact-query";
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { jobs } from "../api/client";
 import { isOpen, type Job, type Match, type Schemas } from "../api/types";
 import { useAction } from "../api/useAction";
@@ -29,7 +29,14 @@ export function TransferPanel({ job, followers }: { job: Match; followers: UseQu
   const transfers = followers.data?.filter(({ task }) => task === "transfer") ?? [];
   const rows = onto === "target" ? job.summary.source_count : job.summary.target_count;
   const starting = (prefix: string) => job.downloads.filter(({ format }) => format.startsWith(prefix));
-  const submit = () => action.run((watch) => jobs.transfer(job.id, { file: files, onto, method }, watch));
+  const [submitted, setSubmitted] = useState<string>();
+  const submit = () =>
+    action.run(async (watch) => setSubmitted((await jobs.transfer(job.id, { file: files, onto, method }, watch)).id));
+  const outcome = useRef<HTMLDivElement>(null);
+  const status = transfers.find(({ id }) => id === submitted)?.status;
+  useEffect(() => {
+    if (status) outcome.current?.scrollIntoView({ block: "nearest" });
+  }, [status, submitted]);
   return (
     <>
       {job.summary.kind === "meshes" && (
@@ -63,10 +70,13 @@ export function TransferPanel({ job, followers }: { job: Match; followers: UseQu
             Carry across
           </Submit>
         </Form>
-        <Working jobs={transfers.filter(isOpen)} />
-        {transfers[0]?.error && <Notice tone="error">{transfers[0].error.message}</Notice>}
+        <div ref={outcome} class="stack">
+          <Working jobs={transfers.filter(isOpen)} />
+          {transfers[0]?.error && <Notice tone="error">{transfers[0].error.message}</Notice>}
+          <Downloads downloads={transfers[0]?.downloads ?? []} />
+        </div>
         <Problem error={followers.error} />
-        <Downloads downloads={transfers.flatMap(({ downloads }) => downloads)} />
+        <Downloads downloads={transfers.slice(1).flatMap(({ downloads }) => downloads)} />
       </Section>
     </>
   );

@@ -4,6 +4,11 @@ export function hasSuffix({ name }: File, suffixes: string[]): boolean {
   return suffixes.some((suffix) => name.toLowerCase().endsWith(suffix));
 }
 
+/** The same for a file that is chosen twice. */
+export function identity({ name, size, lastModified }: File): string {
+  return JSON.stringify([name, size, lastModified]);
+}
+
 /** Why the service would refuse a file, told before it is sent. */
 export function objection(file: File, limitBytes: number, suffixes?: string[]): string | undefined {
   if (suffixes && !hasSuffix(file, suffixes)) {
@@ -14,13 +19,15 @@ export function objection(file: File, limitBytes: number, suffixes?: string[]): 
   }
 }
 
-/** What was dropped. A folder stands for the files in it that `wanted` accepts. */
+/** What was dropped. A folder stands for the files in it that `wanted` accepts, named with the folder. */
 export async function droppedFiles(transfer: DataTransfer, wanted: (file: File) => boolean): Promise<File[]> {
   const groups = [...transfer.items].map((item) => {
     const entry = item.webkitGetAsEntry();
     if (!entry?.isDirectory) return item.getAsFile() ?? [];
     return filesIn(entry as FileSystemDirectoryEntry).then((files) =>
-      files.filter((file) => !file.name.startsWith(".") && wanted(file)),
+      files
+        .filter((file) => !file.name.startsWith(".") && wanted(file))
+        .map((file) => new File([file], `${entry.name}/${file.name}`, file)),
     );
   });
   return (await Promise.all(groups)).flat();

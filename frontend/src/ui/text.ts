@@ -29,6 +29,6 @@ export function formatBytes(bytes: number): string {
   return `${figures.format(bytes / 1000 ** power)} ${BYTE_UNITS[power]}`;
 }
 
-export function formatMoment(iso: string): string {
-  return moments.format(new Date(iso));
+export function formatMoment(moment: string | number): string {
+  return moments.format(new Date(moment));
 }

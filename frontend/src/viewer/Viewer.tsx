@@ -53,7 +53,10 @@ export function Viewer({ scene, provenance, toolbar, hint, field, onPick, childr
     if (!live) return;
     const listening = new AbortController();
     for (const [pane, element] of [...grid().children].entries()) {
-      const intentions = live.intentions(pane as Side, (probe) => picked.current?.(probe));
+      const intentions = live.intentions(pane as Side, (probe) => {
+        picked.current?.(probe);
+        return Boolean(picked.current);
+      });
       listenForGestures(element as HTMLElement, intentions, listening.signal);
     }
     return () => listening.abort();
@@ -131,7 +134,8 @@ function Controls({ flat, onClose }: { flat: boolean; onClose: () => void }) {
           ...moving,
           ["Zoom", "Scroll, pinch, or + and −"],
           ["Reset the view", "0"],
-          ["Pick a point", "Click, or Enter"],
+          ["Mark a point", "Click, or Enter"],
+          ["Clear the mark", "Click the background"],
         ]}
       />
       <p class="muted">Tab to a pane to use the keys. They act on the point under the cross at its centre.</p>

@@ -39,6 +39,8 @@ export interface Probe {
 /** What a viewer shows. The GPU draws again only when `panes` is a new array or a camera moves. */
 export interface Scene {
   panes: Pane[];
+  /** The mark of a click stays for as long as this does. */
+  subject?: unknown;
   annotate?(sketch: Sketch): void;
   probe?(pane: Side, projection: Projection, x: number, y: number): Probe | null;
 }

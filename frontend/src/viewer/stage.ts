@@ -13,6 +13,7 @@ export class Stage {
   private readonly resizes = new ResizeObserver(() => this.redraw());
   private scene: Scene = { panes: [] };
   private pointer: { pane: Side; at: Spot } | null = null;
+  private clicked: Probe | null = null;
   private shapesStale = true;
   private frame = 0;
 
@@ -32,6 +33,7 @@ export class Stage {
 
   show(scene: Scene): void {
     this.shapesStale ||= scene.panes !== this.scene.panes;
+    if (scene.subject !== this.scene.subject) this.clicked = null;
     this.scene = scene;
     this.schedule();
   }
@@ -54,7 +56,8 @@ export class Stage {
     this.redraw();
   }
 
-  intentions(pane: Side, onPick: (probe: Probe) => void): Intentions {
+  /** A pick that `onPick` does not take leaves a mark, until the next one. */
+  intentions(pane: Side, onPick: (probe: Probe) => boolean): Intentions {
     const camera = () => this.scene.panes[pane].camera;
     const turn = (x: number, y: number, z: number) => {
       const handedness = this.scene.panes[pane].mirrored ? -1 : 1;
@@ -83,7 +86,8 @@ export class Stage {
       },
       pick: (at) => {
         const probe = this.probe(pane, at);
-        if (probe) onPick(probe);
+        this.clicked = probe && onPick(probe) ? null : probe;
+        this.schedule();
       },
     };
   }
@@ -150,7 +154,8 @@ export class Stage {
     const sketch = new Sketch(context, projections);
     const probe = this.pointer && this.probe(this.pointer.pane, this.pointer.at);
     this.scene.annotate?.(sketch);
+    this.clicked?.draw(sketch);
     probe?.draw(sketch);
-    this.onProbe(probe);
+    this.onProbe(probe ?? this.clicked);
   }
 }

@@ -1,19 +1,14 @@
 import type { ComponentChildren } from "preact";
 import type { Match } from "../api/types";
-import { DOUBTFUL_QUALITY, Quality } from "../jobs/status";
+import { describeSide, Quality } from "../jobs/status";
 import type { Scoring } from "../score/useScoring";
 import { Downloads } from "../ui/Downloads";
 import { type Fact, Facts } from "../ui/Facts";
-import { Notes, Notice } from "../ui/Notice";
+import { Notes } from "../ui/Notice";
 import { Section } from "../ui/Section";
 import { capitalised, formatCount, formatNumber, formatShare } from "../ui/text";
 
 const ELEMENTS = { meshes: "vertices", points: "points", images: "keypoints" };
-const ADVICE = {
-  meshes: "If it is wrong, try the mirrored map or pin a few points, under Correct.",
-  points: "The sets may be unrelated, or share too few points.",
-  images: "Photos match best when they overlap well and show sharp detail.",
-};
 
 interface Props {
   job: Match;
@@ -22,26 +17,28 @@ interface Props {
 }
 
 export function ResultPanel({ job, scoring, children }: Props) {
-  const { kind, quality, matched, source_count, target_count, seconds, candidate, notes } = job.summary;
+  const { kind, matched, source_count, target_count, seconds, candidate, notes, doubt } = job.summary;
+  const { matched_shares: shares, is_mirrored: isMirrored, missing_landmarks: missing } = job.summary;
   const scored = scoring.truthJob?.score?.measures[0];
-  const rows: (Fact | undefined | null | "")[] = [
+  const rows: (Fact | undefined | null | false)[] = [
     ["Quality", <Quality key="quality" job={job} />],
     scored && [`Mean ${scored.name}`, `${formatNumber(scored.mean)} ${scored.unit}`],
-    ["Matched", `${formatCount(matched)} (${formatShare(matched / (source_count || 1))})`],
+    shares
+      ? ["Matched", `${formatShare(shares[0])} of source, ${formatShare(shares[1])} of target`]
+      : ["Matched", `${formatCount(matched)} (${formatShare(matched / (source_count || 1))})`],
+    typeof isMirrored === "boolean" && ["Side", describeSide(isMirrored)],
     [capitalised(ELEMENTS[kind]), `${formatCount(source_count)} → ${formatCount(target_count)}`],
-    candidate ? ["Best start", candidate] : null,
+    missing?.length ? ["Missing landmarks", missing.join(", ")] : null,
     ["Time", `${formatNumber(seconds)} s`],
   ];
   return (
     <>
       <Section title="Summary">
         <Facts rows={rows.filter((row) => Array.isArray(row))} />
-        {quality < DOUBTFUL_QUALITY && (
-          <Notice tone="warning" title={matched ? "Check this result" : "Nothing was matched"}>
-            {ADVICE[kind]}
-          </Notice>
+        {candidate && (
+          <small>Several first guesses were each refined into a map. This one grew from the guess “{candidate}”.</small>
         )}
-        <Notes notes={notes} />
+        <Notes notes={notes.filter((note) => note !== doubt)} />
         {children}
       </Section>
       <Section title="Download">
