@@ -14,6 +14,7 @@ MAX_PARTS = 100_000  # placed in one GLB scene
 MAX_ZIP_MEMBERS = 10_000
 MAX_JSON_BYTES = 2**26  # parsed JSON takes many times the memory of its text
 MAX_PIXELS = 120_000_000
+MAX_TEXTURE_SIDE = 8192  # of a bake
 MAX_KEYPOINTS = 50_000  # that a caller brings
 MAX_LANDMARKS = 100_000
 MAX_PINS = 10_000

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -53,11 +53,14 @@ class Result(Map):
     def is_doubtful(self) -> bool:
         return self.quality < TRUSTED_QUALITY
 
-    def save(self, path: str | PathLike[str], format: str | None = None) -> None:
-        """Write the result in the format that the suffix names, or in any of `homolog.export.formats.FORMATS`."""
+    def save(self, path: str | PathLike[str], format: str | None = None, **options: Any) -> None:
+        """Write the result in the format that the suffix names, or in any of `homolog.export.formats.FORMATS`.
+
+        The options are `progress` and the fields of `ExportOptions` there.
+        """
         from homolog.export.formats import save  # the exports import this module
 
-        save(self, path, format)
+        save(self, path, format, **options)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -48,6 +48,9 @@ class Gltf:
         self.all(kind).append(entry)
         return len(self.tree[kind]) - 1
 
+    def material(self, primitive: Any) -> dict[str, Any]:
+        return self.tree["materials"][primitive["material"]] if "material" in primitive else {}
+
     def _named(self, uri: str, suffixes: Collection[str]) -> bytes | None:
         if uri.startswith("data:"):
             return base64.b64decode(uri.partition(",")[2])
@@ -108,16 +111,29 @@ class Gltf:
         self._buffers[buffer] = data
         return self.append("bufferViews", {"buffer": buffer, "byteLength": len(data)})
 
-    def add(self, values: Array) -> int:
-        """A new accessor. Floats are stored in single precision."""
-        values = values.reshape(len(values), -1).astype("<f4" if values.dtype.kind == "f" else values.dtype)
+    def _describe(self, values: Array) -> dict[str, Any]:
         entry = {
-            "bufferView": self.add_view(values.tobytes()),
             "componentType": next(code for code, dtype in COMPONENTS.items() if values.dtype == dtype),
             "count": len(values),
             "type": next(name for name, width in WIDTHS.items() if width == values.shape[1]),
         }
-        return self.append("accessors", entry)
+        return entry | {"min": values.min(axis=0).tolist(), "max": values.max(axis=0).tolist()}
+
+    def add(self, values: Array) -> int:
+        """A new accessor. Floats are stored in single precision."""
+        values = values.reshape(len(values), -1).astype("<f4" if values.dtype.kind == "f" else values.dtype)
+        return self.append("accessors", self._describe(values) | {"bufferView": self.add_view(values.tobytes())})
+
+    def add_sparse(self, values: Floats) -> int:
+        """The same for (n, 3) vectors, most of which may be zero."""
+        values = values.astype("<f4")
+        rows = np.flatnonzero(values.any(axis=1)).astype("<u4")
+        if not 0 < len(rows) < len(values) / 2:
+            return self.add(values)
+        indices = {"bufferView": self.add_view(rows.tobytes()), "componentType": 5125}
+        stored = {"bufferView": self.add_view(values[rows].tobytes())}
+        sparse = {"count": len(rows), "indices": indices, "values": stored}
+        return self.append("accessors", self._describe(values) | {"sparse": sparse})
 
     def decompress(self, primitive: Any) -> None:
         """Give a Draco primitive plain accessors."""

@@ -37,6 +37,13 @@ def strip_triangles(corners: Ints) -> Ints:
     return corners[np.column_stack([last - 2 + odd, last - 1 - odd, last])]
 
 
+def row_kinds(rows: Array) -> tuple[Ints, Ints]:
+    """The first row of each kind of equal rows, and each row's kind."""
+    with np.errstate(invalid="ignore"):
+        rows = np.ascontiguousarray(rows + 0)  # adding zero makes -0 equal 0
+    return np.unique(rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel(), return_index=True, return_inverse=True)[1:]
+
+
 def vertex_normals(corners: Floats, owners: Ints, count: int, is_flipped: bool = False) -> Floats:
     """(count, 3) unit means, by area, of the normals of (F, 3, 3) triangles. A corner adds to its owner, unless -1."""
     with np.errstate(all="ignore"):

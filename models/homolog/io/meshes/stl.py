@@ -9,7 +9,7 @@ from homolog.core.errors import InputError
 from homolog.core.inputs import Mesh
 from homolog.core.limits import MAX_FACES
 from homolog.io.files import File, cut_short
-from homolog.io.meshes.polygons import check_mesh_size, make_mesh
+from homolog.io.meshes.polygons import check_mesh_size, make_mesh, row_kinds
 from homolog.io.meshes.text import Lines
 
 HEADER_BYTES = 84
@@ -50,9 +50,8 @@ def _corners(file: File) -> Floats:
 
 
 def read_stl(file: File) -> Mesh:
-    with np.errstate(invalid="ignore"):
-        corners = np.ascontiguousarray(_corners(file) + 0)  # adding zero makes -0 equal 0
-    _, first, kind = np.unique(corners.view(f"V{3 * corners.itemsize}").ravel(), return_index=True, return_inverse=True)
+    corners = _corners(file)
+    first, kind = row_kinds(corners)
     faces = np.argsort(np.argsort(first))[kind].reshape(-1, 3)
     mesh = make_mesh(file.name, corners[np.sort(first)], faces, header=file.data)
     note = "STL has no vertex order, so equal corners were joined and numbered in order of first appearance."
