@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import expm
 from scipy.spatial.distance import cdist
+from scipy.spatial.transform import Rotation
 from scipy.stats import special_ortho_group
 
 from homolog.core.arrays import Floats, Ints
@@ -13,6 +14,7 @@ from homolog_lab.training.points.shapes import random_shape
 
 PADDED_POINTS = 192
 WARP_CENTRES = 24
+SPECIMEN_SHARES = {2: 0.3, 3: 0.12}  # of the pairs, by dimension
 
 
 @dataclass(frozen=True)
@@ -90,9 +92,29 @@ def _damage(points: Floats, severity: float, rng: np.random.Generator) -> tuple[
     return np.vstack([points[kept], clutter_around(points, min(extra, PADDED_POINTS - len(kept)), rng)]), kept
 
 
+def _specimens(dimension: int, rng: np.random.Generator) -> Pair:
+    """A few landmarks on two specimens of one solid; in 2D, photographed from two viewpoints."""
+    count = int(rng.triangular(4, 7, 26))
+    solid = random_shape(count, 3, rng)
+    if rng.random() < 0.6:  # some landmarks come in left and right pairs
+        twins = rng.integers(count // 2 + 1)
+        solid[twins : 2 * twins] = solid[:twins] * [1, 1, -1]
+        solid[2 * twins :, 2] *= rng.random()
+    solid = standardise(solid * np.exp(rng.normal(size=3) * 0.3)) @ special_ortho_group.rvs(3, random_state=rng)
+    variation, parallax = rng.uniform(0.01, 0.14), rng.uniform(0, 0.35)
+    views = []
+    for _ in range(2):
+        specimen = bend(solid, variation * rng.random(), rng) * np.exp(rng.normal(size=3) * variation)
+        specimen += rng.normal(size=solid.shape) * variation / 2 * np.exp(rng.normal(size=(count, 1)) * 0.5)
+        views.append(Rotation.from_rotvec(rng.normal(size=3) * parallax).apply(specimen)[:, :dimension])
+    return make_pair(*_damage(views[0], 0.25, rng), *_damage(views[1], 0.4, rng), rng)
+
+
 def random_pair(dimension: int, rng: np.random.Generator) -> Pair:
-    """A training pair, with from 5 to PADDED_POINTS points in each set."""
-    count = int(rng.integers(5, 25) if rng.random() < 0.1 else rng.triangular(20, 80, 140))
+    """A training pair, with from 4 to PADDED_POINTS points in each set."""
+    if rng.random() < SPECIMEN_SHARES[dimension]:
+        return _specimens(dimension, rng)
+    count = int(rng.integers(5, 25) if rng.random() < 0.1 else rng.triangular(20, 80, 170))
     severity = min(1, 0.25 + count / 60)
     if count > 100 and rng.random() < 0.25:  # two samples of a large set, in which a partner is only close
         dense = random_shape(6 * count, dimension, rng)
