@@ -19,7 +19,8 @@ ADAM_SIZE = 0.2  # the root mean square of a typical Adam step, so that both opt
 
 def orthogonalise(matrices: Tensor) -> Tensor:
     is_tall = matrices.shape[1] > matrices.shape[2]
-    x = (matrices.mT if is_tall else matrices).bfloat16()
+    x = matrices.mT if is_tall else matrices
+    x = x.bfloat16() if x.is_cuda else x  # many CPUs only emulate it, slowly
     x = x / (x.norm(dim=(1, 2), keepdim=True) + 1e-7)
     a, b, c = NEWTON_SCHULZ
     for _ in range(5):

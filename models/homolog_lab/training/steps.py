@@ -51,7 +51,7 @@ def make_gradient_step(recipe: Recipe, example: Batch, device: torch.device) -> 
 
     def step(batch: Batch) -> Figures:
         recipe.network.zero_grad()
-        with torch.autocast(device.type, torch.bfloat16, cache_enabled=False):
+        with torch.autocast(device.type, torch.bfloat16, device.type == "cuda", cache_enabled=False):
             figures = recipe.loss(batch)
         figures["loss"].backward()
         nn.utils.clip_grad_norm_(recipe.network.parameters(), 1.0)
