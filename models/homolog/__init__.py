@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from homolog.core.results import Result as Result
     from homolog.export.archive import load as load
     from homolog.io.landmarks import load_landmarks as load_landmarks
+    from homolog.io.masks import load_mask as load_mask
     from homolog.matching.pipeline import match as match
     from homolog.matching.pipeline import prepare as prepare
     from homolog.transfer.landmarks import carry_landmarks as carry_landmarks
@@ -28,6 +29,7 @@ _MODULE_OF = {
     "carry_landmarks": "transfer.landmarks",
     "load": "export.archive",
     "load_landmarks": "io.landmarks",
+    "load_mask": "io.masks",
     "load_pins": "transfer.pins",
     "match": "matching.pipeline",
     "match_batch": "collection.batch",

@@ -20,15 +20,21 @@ from homolog.core.inputs import Input, Mesh
 from homolog.core.options import KINDS, Kind, Options, check_options_apply, make_options
 from homolog.core.progress import Progress, ignore_progress
 from homolog.core.results import GENERAL_DOUBT, Result
+from homolog.core.selectors import Mask
 from homolog.io.objects import to_input
 from homolog.matching.kinds import choose_kind
 
 HASH_CHARACTERS = 16
+MASK_OPTIONS = "source_mask", "target_mask"
 
 
 def _matcher(kind: Kind) -> ModuleType:
     """Imported on first use: a matcher brings in torch and numba."""
     return import_module(f"homolog.matching.{kind}.matcher")
+
+
+def _subjects() -> ModuleType:
+    return import_module("homolog.matching.subjects")
 
 
 @cache
@@ -65,14 +71,22 @@ class Prepared:
     """An input that has been read, and what its matcher has worked out of it. `match` takes it on either side."""
 
     input: Input
-    _forms: dict[tuple[Kind, int], Any] = field(default_factory=dict, repr=False)
+    _forms: dict[tuple[Kind, int, Mask], Any] = field(default_factory=dict, repr=False)
 
-    def form(self, kind: Kind, item: Input, options: Options) -> Any:
+    def form(self, kind: Kind, item: Input, options: Options, side: int) -> Any:
         """What that kind's matcher prepares of the input, given as `choose_kind` converts it."""
-        key = kind, options.keypoints if kind == "images" else item.points.shape[1]  # type: ignore[union-attr]
-        if key not in self._forms:
-            self._forms[key] = _matcher(kind).prepare(item, options)
-        return self._forms[key]
+        mask = getattr(options, MASK_OPTIONS[side])
+        key = kind, options.keypoints if kind == "images" else item.points.shape[1], mask  # type: ignore[union-attr]
+        if (form := self._forms.get(key)) is not None:
+            return form
+        if kind == "meshes":
+            form = _subjects().Subject.of(item, mask, MASK_OPTIONS[side], options)
+        else:
+            form = _matcher(kind).prepare(item, options)
+        for earlier in [known for known in [*self._forms] if mask and known[2]]:  # each stroke of paint is a new mask
+            self._forms.pop(earlier, None)
+        self._forms[key] = form
+        return form
 
 
 def _read(item: Any, name: str) -> Prepared:
@@ -93,7 +107,7 @@ def prepare(item: Any, **options: Any) -> Prepared:
     checked, prepared = make_options(options), _read(item, "input")
     kind, converted, _ = choose_kind(prepared.input, prepared.input, checked)
     with _one_blas_thread(kind):
-        prepared.form(kind, converted, checked)
+        prepared.form(kind, converted, checked, side=bool(checked.target_mask))
     return prepared
 
 
@@ -119,8 +133,9 @@ def match(source: Any, target: Any, *, progress: Progress = ignore_progress, **o
 
     progress("preparing", 0.1)
     with _one_blas_thread(kind):
-        forms = both(lambda side, _: given[side].form(kind, items[side], checked))
-        result = with_cpu_fallback(lambda options: _matcher(kind).match(*forms, options, progress), checked)
+        forms = both(lambda side, _: given[side].form(kind, items[side], checked, side))
+        matcher = _subjects() if kind == "meshes" else _matcher(kind)
+        result = with_cpu_fallback(lambda options: matcher.match(*forms, options, progress), checked)
     doubt = (result.doubt or GENERAL_DOUBT) if result.is_doubtful else ""
     notes = [*filter(None, [doubt]), *(f"{item.name}: {note}" for item in items for note in item.notes), *result.notes]
     return replace(result, notes=tuple(dict.fromkeys(notes)), doubt=doubt, versions=versions(kind))

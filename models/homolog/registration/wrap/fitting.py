@@ -22,16 +22,21 @@ from homolog.registration.wrap.warp import extended
 # Lengths are in units of √area, and weights are relative to a typical vertex's pull towards the scan.
 LEVEL_RADII = 0.004, 0.01  # they give about 50,000 and 8,000 cells
 LEAST_REDUCTION = 0.6  # a level must have less than this share of the next one's vertices
-MAP_ROUNDS, FIRST_ROUNDS, LATER_ROUNDS, MOST_MENDING_ROUNDS = 3, 24, 8, 12
-STIFFNESS = 3.0, 0.3  # in the first round and in the last
-MAP_WEIGHT = 0.3, 0.03
+SAMPLE_SPACING = 0.012  # at most, of the scan's points that ask for cover
+MAP_ROUNDS, FIRST_ROUNDS, LATER_ROUNDS = 3, 16, 6  # with the map alone, on the coarsest level, and on each finer one
+EXTENDING_PERIOD = 7  # rounds; the solver's few steps would leave a long unmatched limb behind
+SOLVER_STEPS = 10
+STIFFNESS = 3.0, 0.3  # in the first round and in the last, as are the next two
+MAP_WEIGHT = 0.1, 0.003
+RINGS = 4, 2  # over which rotations are smoothed
 MAP_FADING_DISTANCE = 0.02
 PIN_WEIGHT = 3.0
-FOLD_COSINE, MOST_SHEAR = -0.2, 7.0  # a face that is worse is about to break
-LETTING_GO = 0.3
-RECOVERY = 1.0
-SOLVER_STEPS = 10
-AREA_RANGE = 0.25, 4.0
+MASS_RANGE = 0.25, 4.0  # of a vertex's pulls, which go with its area
+STRAINED_LIMITS = -0.2, 7.0  # a fold's cosine and a shear: a face that is worse is about to break
+LETTING_GO, RECOVERY = 0.3, 1.25  # factors of a pull, each round
+MENDED_LIMITS = -0.45, 9.5
+MENDING_ROUNDS, MENDING_RINGS, MENDING_WEIGHT = 24, 6, 100.0
+MENDING_DISTANCE, VERTICES_PER_FOLD = 0.005, 8  # mending a face may move this many vertices further than this
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,9 +72,9 @@ class Fit:
     def __init__(self, shell: Shell, guide: Guide, points: Floats, holds: Floats) -> None:
         self.shell, self.guide, self.points = shell, guide, points
         self.holds = holds  # from 1 to 0 as a vertex is let go
-        self.masses = (shell.sampling.areas / shell.sampling.areas.mean()).clip(*AREA_RANGE)
+        self.masses = (shell.sampling.areas / shell.sampling.areas.mean()).clip(*MASS_RANGE)
 
-    def step(self, stiffness: float, map_weight: float, rings: int, attraction: Attraction | None) -> None:
+    def step(self, stiffness: float, map_weight: float, rings: int, attraction: Attraction | None = None) -> None:
         shell, guide = self.shell, self.guide
         self.meet_pins()
         frames = fit_frames(shell, self.points, rings, self.holds)
@@ -88,13 +93,10 @@ class Fit:
             shifts = self.guide.pins.shifts(self.shell.points, self.points)
             self.points, self.guide = self.points + shifts, replace(self.guide, goals=self.guide.goals + shifts)
 
-    def let_go(self) -> int:
-        """Weaken the pulls around each face that is about to break, and count those faces."""
-        is_broken = broken_faces(self.shell, self.points, FOLD_COSINE, MOST_SHEAR)
-        is_corner = np.bincount(self.shell.faces[is_broken].ravel(), minlength=len(self.points)) > 0
-        nearness = self.shell.smoothed(is_corner.astype(float), 1)
-        self.holds = np.minimum(1, self.holds * np.where(nearness > 0, LETTING_GO, RECOVERY))
-        return int(is_broken.sum())
+    def let_go(self) -> None:
+        """Weaken the pulls around each face that is about to break. Elsewhere they come back slowly."""
+        is_near = _around(self.shell, broken_faces(self.shell, self.points, *STRAINED_LIMITS), 1)
+        self.holds = np.minimum(1, self.holds * np.where(is_near, LETTING_GO, RECOVERY))
 
     def refined(self, shell: Shell, guide: Guide, cell: Ints) -> Fit:
         coarse, count = self.shell.sampling, len(self.points)
@@ -111,7 +113,7 @@ def _between(ends: tuple[float, float], share: float) -> float:
 
 def _levels(shell: Shell, guide: Guide) -> list[tuple[Shell, Guide, Ints]]:
     """From fine to coarse, each with the cells that it gathers the level before into."""
-    levels = [(shell, guide, np.empty(0, np.int32))]
+    levels: list[tuple[Shell, Guide, Ints]] = [(shell, guide, np.empty(0, np.int32))]
     for radius in LEVEL_RADII:
         coarse, cell = shell.coarsened(radius)
         if len(coarse.points) < LEAST_REDUCTION * len(shell.points) and len(coarse.faces):
@@ -131,32 +133,53 @@ def _at_spacing(scan: Scan, spacing: float) -> Scan:
 
 def fit_shell(shell: Shell, guide: Guide, scan: Scan, stiffness: float, progress: Progress) -> Floats:
     """(N, 3) the shell's vertices on the scan. Both have about unit area, and the shell is roughly laid on the scan."""
-    levels = _levels(shell, guide)
-    samples = [scan]
+    levels, scans = _levels(shell, guide), [scan]
     for level, _, _ in levels:
-        samples.append(_at_spacing(samples[-1], min(level.sampling.spacing, 0.012)))
+        scans.append(_at_spacing(scans[-1], min(level.sampling.spacing, SAMPLE_SPACING)))
     coarse, first, _ = levels[-1]
     fit = Fit(coarse, first, extended(coarse, first.goals, ~first.is_matched), np.ones(len(coarse.points)))
     for _ in range(MAP_ROUNDS):
-        fit.step(stiffness * STIFFNESS[0], 1.0, 4, None)
-    for depth in reversed(range(len(levels))):
-        is_first, is_last = depth == len(levels) - 1, depth == 0
-        if not is_first:
+        fit.step(stiffness * STIFFNESS[0], 1.0, RINGS[0])
+    for done, depth in enumerate(reversed(range(len(levels)))):
+        if done:
             fit = fit.refined(*levels[depth][:2], levels[depth + 1][2])
-        surface = scan if is_last else samples[depth + 1]
-        attraction = Attraction(fit.shell, fit.points, surface, samples[depth + 1])
-        for share in np.linspace(0, 1, FIRST_ROUNDS) if is_first else np.linspace(0.5, 1, LATER_ROUNDS):
-            progress("wrapping", 0.1 + 0.8 * (len(levels) - 1 - depth + share) / len(levels))
-            fit.step(
-                stiffness * _between(STIFFNESS, share), _between(MAP_WEIGHT, share), round(4 - 2 * share), attraction
-            )
-            if is_first and share < 1 and round(share * (FIRST_ROUNDS - 1)) % 8 == 7:
+        attraction = Attraction(fit.shell, fit.points, scans[depth + 1] if depth else scan, scans[depth + 1])
+        shares = np.linspace(0.6, 1, LATER_ROUNDS) if done else np.linspace(0, 1, FIRST_ROUNDS)
+        for count, share in enumerate(shares, 1):
+            progress("wrapping", 0.1 + 0.8 * (done + count / len(shares)) / len(levels))
+            rings = round(_between(RINGS, share))
+            fit.step(stiffness * _between(STIFFNESS, share), _between(MAP_WEIGHT, share), rings, attraction)
+            if not done and count % EXTENDING_PERIOD == 0:
                 fit.points = extended(coarse, fit.points, ~first.is_matched)
-            broken = fit.let_go()
-    for _ in range(MOST_MENDING_ROUNDS):
-        if not broken:
-            break
-        fit.step(stiffness * STIFFNESS[1], MAP_WEIGHT[1], 2, attraction)
-        broken = fit.let_go()
+            fit.let_go()
     fit.meet_pins()
     return fit.points
+
+
+def mended(shell: Shell, points: Floats) -> Floats:
+    """Let go of ever wider surroundings of the faces that are still broken, and leave the rest where it is."""
+    is_near = _around(shell, broken_faces(shell, points, *MENDED_LIMITS), 2 * MENDING_RINGS)
+    if not is_near.any():
+        return points
+    patch, rows = Shell.compact(shell.points, shell.faces[is_near[shell.faces].any(axis=1)])
+    now, ones, no_pins = points[rows], np.ones(len(rows)), Pins(rows[:0], points[:0])
+    best = np.inf, now
+    for count in range(MENDING_ROUNDS):
+        is_broken = broken_faces(patch, now, *MENDED_LIMITS)
+        cost = is_broken.sum() + (length(now - points[rows]) > MENDING_DISTANCE).sum() / VERTICES_PER_FOLD
+        best = min(best, (cost, now), key=lambda tried: tried[0])
+        if not is_broken.any():
+            break
+        is_free = _around(patch, is_broken, count * MENDING_RINGS // MENDING_ROUNDS) & is_near[rows]
+        fit = Fit(patch, Guide(now, ones, ones > 0, no_pins), now, 1.0 - is_free)
+        fit.step(1.0, MENDING_WEIGHT, RINGS[1])
+        now = np.where(is_free[:, None], fit.points, now)
+    points = points.copy()
+    points[rows] = best[1]
+    return points
+
+
+def _around(shell: Shell, is_chosen: Bools, rings: int) -> Bools:
+    """The vertices within this many rings of the chosen faces."""
+    corners = np.bincount(shell.faces[is_chosen].ravel(), minlength=len(shell.points))
+    return shell.smoothed(corners.astype(float), rings) > 0

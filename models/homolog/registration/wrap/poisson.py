@@ -40,7 +40,7 @@ def displacement(springs: Graph, stiffness: float, pulls: Floats, forces: Floats
             inverse[i, row] = 1 / (total + pulls[i, row, row])
     moves, direction = np.zeros(3 * count), forces * inverse
     r, d, q, scale = forces.ravel().copy(), direction.ravel(), product.ravel(), inverse.ravel()
-    size = (r * d).sum()
+    size = float((r * d).sum())
     for _ in range(steps):
         curvature = 1e-300
         for i in range(count):

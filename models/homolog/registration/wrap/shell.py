@@ -7,7 +7,8 @@ import numpy as np
 from scipy.sparse import coo_array, csr_array, diags_array, eye_array
 
 from homolog.core.arrays import Bools, Floats, Ints
-from homolog.geometry.graph import Graph, graph_of_faces
+from homolog.geometry.graph import Graph, graph_of_faces, group
+from homolog.geometry.grid import spatial_order
 from homolog.geometry.sampling import Sampling, coarsen
 from homolog.geometry.triangles import area_vectors, face_neighbours, open_vertices, vertex_normals_and_areas
 from homolog.geometry.vectors import TINY, dot, length, unit
@@ -28,6 +29,16 @@ class Shell:
         return cls(
             Sampling(points, *vertex_normals_and_areas(points, faces), rim, graph_of_faces(points, faces)), faces
         )
+
+    @classmethod
+    def compact(cls, points: Floats, faces: Ints) -> tuple[Shell, Ints]:
+        """Of the vertices that the faces use, in an order that suits the processor's cache. Also returns their rows."""
+        rows = np.flatnonzero(np.bincount(faces.ravel(), minlength=len(points)))
+        rows = rows[spatial_order(points[rows])]
+        number = np.empty(len(points), np.int32)
+        number[rows] = np.arange(len(rows))
+        faces = number[faces]
+        return cls.of(points[rows], faces[group(faces[:, 0].copy(), len(rows))[1]]), rows
 
     @property
     def points(self) -> Floats:

@@ -9,7 +9,6 @@ from homolog.core.arrays import Bools, Floats, Ints
 from homolog.core.progress import Progress
 from homolog.core.results import MeshResult, Wrap
 from homolog.geometry.graph import group
-from homolog.geometry.grid import spatial_order
 from homolog.geometry.repair import repair
 from homolog.geometry.rotations import apply
 from homolog.geometry.surface import Surface, build_surface
@@ -17,14 +16,14 @@ from homolog.geometry.triangles import vertex_normals_and_areas
 from homolog.geometry.vectors import TINY, dot
 from homolog.geometry.visibility import exposure
 from homolog.registration.wrap.attraction import Scan
-from homolog.registration.wrap.fitting import Guide, fit_shell
+from homolog.registration.wrap.fitting import Guide, fit_shell, mended
 from homolog.registration.wrap.pins import Pins
+from homolog.registration.wrap.poisson import displacement
 from homolog.registration.wrap.report import report
 from homolog.registration.wrap.shell import Shell
 from homolog.registration.wrap.warp import follow, kept_in_shape
 
 INNER_EXPOSURE = 0.15  # an unmatched region that sees less of the outside follows the surface around it
-JOINING_ROUNDS = 8
 LEAST_CONFIDENCE = 0.05
 
 
@@ -41,13 +40,13 @@ def wrap_template(result: MeshResult, progress: Progress) -> Wrap:
     if len(result.source.faces) and is_matched.any():
         faces = result.source.faces[:, ::-1] if result.is_mirrored else result.source.faces
         repaired = repair(rest, faces)
-        shell, rows = _shell_of(rest, repaired.faces)
+        shell, rows = Shell.compact(rest, repaired.faces)
         number = np.full(len(rest), -1)
         number[rows] = np.arange(len(rows))
         number = number[repaired.welded]
         guide = _guide(result, surface, number, shell, goals)
         scan = _facing(scan, shell, guide)
-        fitted = _fit_and_follow(shell, guide, scan, result.options.stiffness, progress)
+        fitted = mended(shell, _fit_and_follow(shell, guide, scan, result.options.stiffness, progress))
         points = np.where(number[:, None] < 0, np.nan, fitted[number])
     is_left = np.isnan(points[:, 0])
     if is_left.any():
@@ -72,16 +71,6 @@ def _scan(result: MeshResult, surface: Surface) -> Scan:
     matched[surface.faces[~is_matched[result.target.faces[surface.parents]].all(axis=1)]] = False
     matched[: len(surface.rows)] = is_matched[surface.rows]
     return Scan(dense, surface.faces, matched)
-
-
-def _shell_of(points: Floats, faces: Ints) -> tuple[Shell, Ints]:
-    """The shell of the vertices that the faces use, in an order that suits the processor's cache, and their rows."""
-    rows = np.flatnonzero(np.bincount(faces.ravel(), minlength=len(points)))
-    rows = rows[spatial_order(points[rows])]
-    number = np.empty(len(points), np.int32)
-    number[rows] = np.arange(len(rows))
-    faces = number[faces]
-    return Shell.of(points[rows], faces[group(faces[:, 0].copy(), len(rows))[1]]), rows
 
 
 def _guide(result: MeshResult, surface: Surface, number: Ints, shell: Shell, goals: Floats) -> Guide:
@@ -111,7 +100,9 @@ def _followers(shell: Shell, guide: Guide) -> Bools:
     if (hanging := is_free & ~follows).any():
         region = connected_components(shell.sampling.graph.matrix()[hanging][:, hanging], directed=False)[1]
         areas = shell.sampling.areas[hanging] + TINY
-        seen = np.bincount(region, areas * exposure(shell.points, shell.faces, shell.points[hanging]))
+        seen = np.bincount(
+            region, areas * exposure(shell.points, shell.faces, shell.points[hanging], shell.sampling.normals[hanging])
+        )
         follows[hanging] = (seen < INNER_EXPOSURE * np.bincount(region, areas))[region]
     return follows
 
@@ -120,10 +111,10 @@ def _fit_and_follow(shell: Shell, guide: Guide, scan: Scan, stiffness: float, pr
     is_skin = ~_followers(shell, guide)[shell.faces].any(axis=1)
     if is_skin.all() or not is_skin.any():
         return fit_shell(shell, guide, scan, stiffness, progress)
-    skin, rows = _shell_of(shell.points, shell.faces[is_skin])
+    skin, rows = Shell.compact(shell.points, shell.faces[is_skin])
     points = np.full(shell.points.shape, np.nan)
     points[rows] = fit_shell(skin, guide.subset(rows), scan, stiffness, progress)
-    inner, rows = _shell_of(shell.points, shell.faces[~is_skin])
+    inner, rows = Shell.compact(shell.points, shell.faces[~is_skin])
     goals, is_joint = follow(shell.points, points, inner.points), np.isfinite(points[rows, 0])
     count, part = inner.sampling.components()
     is_loose = np.bincount(part, is_joint) == 0
@@ -137,8 +128,6 @@ def _fit_and_follow(shell: Shell, guide: Guide, scan: Scan, stiffness: float, pr
 
 def _joined(inner: Shell, goals: Floats, joints: Floats, is_joint: Bools) -> Floats:
     """The goals, bent so that the vertices that the skin shares meet it."""
-    from homolog.registration.wrap.poisson import displacement
-
     grips = np.where(is_joint, 1e4, 0.03)
     forces = np.where(is_joint[:, None], grips[:, None] * (joints - goals), 0)
     points = goals + displacement(inner.springs, 1.0, grips[:, None, None] * np.eye(3), forces, 40)
