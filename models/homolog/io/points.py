@@ -66,7 +66,7 @@ def read_point_table(file: File) -> PointSet:
     points, labels, _, notes = table_coordinates(table)
     if table.gaps and not labels:
         notes += (f"Rows of empty cells were left out, and indices do not count them: {len(table.gaps):,}.",)
-    if missing := np.isnan(points).any(axis=1).sum():
+    if missing := np.isnan(points[:, 0]).sum():
         notes += (f"Points without a position keep their rows, and have no partner: {missing:,}.",)
     return PointSet(name=file.name, points=points, labels=labels, notes=notes)
 

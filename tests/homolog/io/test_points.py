@@ -199,3 +199,9 @@ def test_npy(array):
 def test_a_faulty_or_ambiguous_file_gets_its_name_and_the_cause(name, data, cause):
     with pytest.raises(InputError, match=f"^{name}.*{cause}"):
         read(name, data)
+
+
+def test_labels_keep_their_points_and_commas_among_decimal_commas():
+    found = read("a.csv", 'label;x;y\nM1.a;1,5;2,25\n"b, left";3,5;4\nc;5;6,125\n')
+    assert found.labels == ("M1.a", "b, left", "c")
+    assert found.points.tolist() == [[1.5, 2.25], [3.5, 4], [5, 6.125]]

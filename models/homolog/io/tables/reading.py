@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from itertools import islice
+from itertools import compress, islice
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from homolog.io.tables.table import SAMPLE_ROWS, Table
 LONGEST_LINE_CHARACTERS = 2**16
 MOST_TITLE_LINES = 10
 _FILLERS = ' \t,;"\u00a0'  # all that a spreadsheet writes for an empty row
+_COMMENT_STARTS = "".join(COMMENT_SIGNS)
 _SEPARATOR_HINT = re.compile(r'\A"?sep=.*', re.IGNORECASE)  # a line that only Excel understands
 _QUOTED_CELL = re.compile(r'(?<![^,;\t\n])"(?:[^"]|"")*+"(?![^,;\t\n])')
 _REMARK = re.compile(r'(\d"?[\s,;]{1,20}"?[-+\d.eE]{1,40}[",;]{0,9}) +# [^"]*$')  # after two numbers
@@ -28,10 +29,12 @@ _SUMMARY = re.compile(r"\W*(totals?|sum|mean|average)[\s:\"]*[,;\s]", re.IGNOREC
 def _records(file: File) -> tuple[list[str], Ints]:
     """The lines, and their numbers in the file. A line break in a quoted cell becomes a space."""
     check_limit(file.name, file.data.count(b"\n") or file.data.count(b"\r"), MAX_POINTS + SAMPLE_ROWS, "lines")
-    text = _SEPARATOR_HINT.sub("#", read_text(file)).rstrip("\n\x1a ")
-    if '"' in text:
-        text = _QUOTED_CELL.sub(lambda cell: cell[0].replace("\n", "\r"), text)
+    text = read_text(file).rstrip("\n\x1a ")
     lines = text.split("\n")
+    if '"' in text and any(line.count('"') % 2 for line in lines):
+        text = _QUOTED_CELL.sub(lambda cell: cell[0].replace("\n", "\r"), text)
+        lines = text.split("\n")
+    lines[0] = _SEPARATOR_HINT.sub("#", lines[0])
     check_limit(file.name, max(map(len, lines)), LONGEST_LINE_CHARACTERS, "characters in one line")
     if "\r" not in text:
         return lines, np.arange(1, len(lines) + 1)
@@ -62,7 +65,8 @@ def read_table(file: File) -> Table:
     """A table of numbers, perhaps with labels beside them. Empty rows are left out."""
     lines, numbers = _records(file)
     if any(sign in file.data for sign in b"#[("):
-        lines = [_BRACKETED_ROW.sub(r"\1", _REMARK.sub(r"\1", line) if " # " in line else line) for line in lines]
+        lines = [_REMARK.sub(r"\1", line) if " # " in line else line for line in lines]
+        lines = [_BRACKETED_ROW.sub(r"\1", line) if "(" in line or "[" in line else line for line in lines]
     places, head = map(list, zip(*_head(file.name, lines).items(), strict=True))
     layout = Layout.of(head)
     check_limit(file.name, layout.width, MAX_COLUMNS, "columns")
@@ -71,21 +75,23 @@ def read_table(file: File) -> Table:
     if is_counted and len(head) > 3 and all("." in line for line in head[1:]):
         raise InputError(f"{file.name} starts with {head[0]!r}, which may be a row or a header. Name the columns.")
     start = places[first - 1] + 1 if header else places[first] if first else 0
-    kept, gaps = list[int](), []
-    for row, line in enumerate(islice(lines, start, None), start):
-        if not (bare := line.lstrip(_FILLERS)):
-            gaps += [len(kept)] if layout.separator != BLANKS and layout.separator in line else []
-        elif not (bare.startswith(COMMENT_SIGNS) and layout.is_comment(line)):
-            kept.append(row)
+    lines, numbers = lines[start:], numbers[start:]
+    is_kept, empty = np.ones(len(lines), bool), []
+    for row in [row for row, line in enumerate(lines) if line.lstrip(_FILLERS)[:1] in _COMMENT_STARTS]:  # or is empty
+        if bare := lines[row].lstrip(_FILLERS):
+            is_kept[row] = not (bare.startswith(COMMENT_SIGNS) and layout.is_comment(lines[row]))
+        else:
+            is_kept[row] = False
+            empty += [row] if layout.separator != BLANKS and layout.separator in lines[row] else []
     table = Table(
         name=file.name,
         header=header,
         width=len(header) if header else layout.width,
-        rows=[lines[row] for row in kept],
-        lines=numbers[kept],
+        rows=(rows := list(compress(lines, is_kept.tolist()))),
+        lines=numbers[is_kept],
         separator=layout.separator,
         preamble=tuple(head[:first]),
-        gaps=tuple(gap for gap in gaps if gap < len(kept)),
+        gaps=tuple(gap for gap in np.cumsum(is_kept)[empty].tolist() if gap < len(rows)),
     )
     return _without_summary(table)
 

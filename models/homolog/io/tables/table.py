@@ -1,8 +1,9 @@
 """A table's rows, as the text that they are. Numbers are read only from the columns that a caller asks for."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import batched
 from typing import Any
@@ -26,6 +27,7 @@ from homolog.io.tables.writing import original_text
 
 SAMPLE_ROWS = 200
 BATCH_ROWS = 10_000  # as Python strings, the cells of a whole table would take gigabytes
+_SWAPPED_MARKS = str.maketrans(".,", ",.")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -38,6 +40,7 @@ class Table:
     separator: str
     preamble: tuple[str, ...] = ()  # the lines above the rows
     gaps: tuple[int, ...] = ()  # for each row of empty cells that was left out, the row that follows it
+    _labels: dict[int, list[str]] = field(default_factory=dict, init=False)  # a column that `numbers` read on its way
 
     def __post_init__(self) -> None:
         if not self.rows:
@@ -57,9 +60,8 @@ class Table:
         """What NumPy reads, unless the rows differ in length or a cell does not fit its type."""
         with suppress(ValueError):
             delimiter = None if self.separator == BLANKS else self.separator
-            found = np.loadtxt(
-                (row or '""' for row in rows), dtype, comments=None, delimiter=delimiter, quotechar='"', ndmin=2
-            )
+            filled = rows if all(rows) else [row or '""' for row in rows]
+            found = np.loadtxt(filled, dtype, comments=None, delimiter=delimiter, quotechar='"', ndmin=2)
             return found if len(found) == len(rows) else None
         return None
 
@@ -84,9 +86,11 @@ class Table:
 
     def column(self, column: int) -> tuple[str, ...]:
         """As it is written."""
-        cells = self._cells[:, column].tolist()
-        check_legible(self.name, cells)
-        return tuple(map(original_text, cells))
+        cells = self._labels.get(column) or self._cells[:, column].tolist()
+        text = "".join(cells)
+        if "\ufffd" in text:
+            check_legible(self.name, cells)
+        return tuple(map(original_text, cells) if "'" in text else cells)
 
     def named_columns(self) -> dict[str, int]:
         """Each column under a name of its own. The `provenance` of homolog's exports is no column."""
@@ -106,12 +110,15 @@ class Table:
     def numbers(self, columns: Sequence[int]) -> Floats:
         """(R, len(columns)), not finite where a cell spells no number."""
         rows, sample = self.rows, "\n".join(cell for column in columns for cell in self.sample[column])
-        if self.separator != "," and decimal_marks(sample) == {","}:
-            rows = [row.replace(".", "!").replace(",", ".") for row in rows]  # a point needs a closer look
-        plain = self._regular(
-            rows, [(str(column), float if column in columns else "U1") for column in range(self.width)]
-        )
+        if has_commas := self.separator != "," and decimal_marks(sample) == {","}:
+            rows = "\n".join(rows).translate(_SWAPPED_MARKS).split("\n")  # a point then fails, and gets a closer look
+        label = min(set(range(self.width)).difference(self.numeric_columns()), default=0)
+        types = {label: object} | dict.fromkeys(columns, float)
+        plain = self._regular(rows, [(str(column), types.get(column, "U1")) for column in range(self.width)])
         if plain is not None:
+            cells = [] if label in columns else list(map(str.strip, plain[str(label)].ravel().tolist()))
+            if not re.search('[".,]' if has_commas else '"', "".join(cells)):
+                self._labels[label] = cells
             return np.hstack([plain[str(column)] for column in columns])
         try:
             return parse_numbers([self._cells[:, column].tolist() for column in columns], self.separator)
@@ -126,7 +133,7 @@ class Table:
         """Those columns. With `allow_missing`, a row in which all of them are marked as missing is NaN."""
         numbers = self.numbers(columns)
         wrong = ~np.isfinite(numbers)
-        for row in np.flatnonzero(wrong.any(axis=1)).tolist():
+        for row in np.unique(np.flatnonzero(wrong) // len(columns)).tolist():
             written = self.row(row)
             if allow_missing and all(is_missing(written[column]) for column in columns):
                 numbers[row] = np.nan
