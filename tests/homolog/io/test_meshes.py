@@ -262,3 +262,16 @@ def test_meshes_that_trimesh_wrote(suffix):
 def test_a_faulty_file_gets_its_name_and_the_cause(name, data, cause):
     with pytest.raises(InputError, match=f"^{name}.*{cause}"):
         read(name, data)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize(("name", "text"), [("a.obj", OBJ), ("a.off", samples.OFF)], ids=["obj", "off"])
+def test_text_that_powershell_saved(name, text, encoding):
+    mesh = samples.read(name, ("\ufeff" + text).encode(encoding))
+    assert (mesh.points.tolist(), mesh.faces.tolist()) == (samples.POINTS.tolist(), samples.TRIANGLES)
+
+
+def test_a_damaged_vtk_file_prints_nothing(capfd):
+    with pytest.raises(InputError):
+        samples.read("a.vtk", OBJ)
+    assert capfd.readouterr() == ("", "")

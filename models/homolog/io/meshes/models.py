@@ -91,7 +91,8 @@ def _converted(mesh: Mesh) -> Model:
     gltf = Gltf(mesh.name, scene | {"meshes": [{"primitives": []}]})
     is_whole = np.isfinite(mesh.points).all(axis=1)[mesh.faces].all(axis=1)
     uv_rows, normal_rows, uvs = np.full_like(mesh.faces, -1), np.full_like(mesh.faces, -1), np.zeros((1, 2))
-    sections, materials = {"": np.arange(len(mesh.faces))}, dict[str, Material]()
+    sections: dict[str, Ints] = {"": np.arange(len(mesh.faces))}
+    materials: dict[str, Material] = {}
     if mesh.obj_file:
         obj = Obj(mesh.name, mesh.obj_file)
         sections = obj.sections(b"usemtl")

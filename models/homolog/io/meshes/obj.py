@@ -33,6 +33,7 @@ from homolog.io.tables import format_rows
 MOST_UNUSED_SHARE = 0.02  # of the vertices; more suggest that faces were lost
 _CONTINUED = re.compile(rb"^[ \t]*(?:v|vt|vn|f)[ \t](?:[^\n#\\]*\\\r?\n)+.*", re.MULTILINE)
 _VECTOR = re.compile(rb"(\s*\S+\s+)\S+\s+\S+\s+[^\s#]+")
+_AFTER_VERTEX = re.compile(rb"/(?<=\d/)[^\s#]*|#.*")
 _CORNER_FIELDS = (b"v", b"vt", b"vn")
 
 
@@ -70,10 +71,12 @@ class Obj:
         faces, field, listed = self[b"f"], _CORNER_FIELDS.index(keyword), self._places[keyword]
 
         def parse(texts: list[bytes]) -> Ints:
-            corners = [corner for text in texts for corner in words(text)[1:]]
             if field:
+                corners = [corner for text in texts for corner in words(text)[1:]]
                 return np.array([int((corner + b"//").split(b"/")[field] or 0) for corner in corners], np.int64)
-            return np.array([int(corner.partition(b"/")[0]) for corner in corners], np.int64)
+            joined = b"\n".join([text.lstrip()[1:] for text in texts])
+            bare = _AFTER_VERTEX.sub(b"", joined) if b"/" in joined or b"#" in joined else joined
+            return np.array(list(map(int, bare.split())), np.int64)
 
         numbers = faces.parse(parse, "vertex numbers") if faces else np.empty(0, np.int64)
         # OBJ counts from 1, or back from the last one listed above the face.

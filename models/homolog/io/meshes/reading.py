@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from homolog.core.errors import InputError
 from homolog.core.inputs import Mesh
-from homolog.io.files import File, safe_stem, suffix_of
+from homolog.io.files import File, read_text, safe_stem, suffix_of
 from homolog.io.meshes.draco import read_draco
 from homolog.io.meshes.mat import read_mat
 from homolog.io.meshes.obj import read_obj
@@ -28,11 +28,14 @@ _ALONE: dict[str, Callable[[File], Mesh]] = {
 }
 SHAPE_SUFFIXES = (*_WITH_SIDE_FILES, *_ALONE)  # those that hold nothing but shapes
 MESH_SUFFIXES = (*SHAPE_SUFFIXES, ".mat", ".zip")
+_UTF_16 = re.compile(rb"\xff\xfe[^\0]\0[^\0]\0|\xfe\xff\0[^\0]\0[^\0]")  # as PowerShell saves text
 _NEUTRAL = re.compile(r"(?<![a-z])(neutral|base|basis)(?![a-z])", re.IGNORECASE)
 
 
 def read_mesh_file(file: File, side_files: SideFiles | None = None) -> Mesh:
     suffix = suffix_of(file.name)
+    if _UTF_16.match(file.data):
+        file = File(file.name, read_text(file).encode())
     if suffix in _WITH_SIDE_FILES:
         return _WITH_SIDE_FILES[suffix](file, side_files or SideFiles())
     return (_ALONE | {".mat": read_mat, ".zip": _read_zip})[suffix](file)

@@ -66,8 +66,8 @@ class Lines:
         """(lines, columns) numbers. Decimal commas are accepted."""
 
         def parse(texts: list[bytes]) -> Floats:
-            rows = [words(text.replace(b",", b".")) for text in texts]
-            return np.array([[float(row[column]) for row in rows] for column in columns]).T
+            lines = b"\n".join(texts).replace(b",", b".").decode("latin-1").replace("\r", "").split("\n")
+            return np.loadtxt(lines, usecols=columns, ndmin=2)
 
         return self.parse(parse, expected) if self.texts else np.empty((0, len(columns)))
 

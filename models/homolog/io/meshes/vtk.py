@@ -46,10 +46,10 @@ def _data_set(file: File) -> Any:
         try:
             reader.SetFileName(path)
             reader.Update()
+            data = reader.GetOutput()  # this opens the file again
         finally:
             window.SetInstance(usual)
             log.SetStderrVerbosity(verbosity)
-    data = reader.GetOutput()
     if complaints.GetOutput() or data is None:
         raise InputError(f"{file.name} is not a VTK model, or it is damaged or cut short. Save it again.")
     if not (data.IsA("vtkPolyData") or data.IsA("vtkUnstructuredGrid")):
