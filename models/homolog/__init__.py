@@ -4,7 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from homolog.collection.atlas_file import load_atlas as load_atlas
     from homolog.collection.batch import match_batch as match_batch
+    from homolog.collection.build import atlas as atlas
+    from homolog.collection.placing import place as place
     from homolog.core.errors import HomologError as HomologError
     from homolog.core.inputs import Keypoints as Keypoints
     from homolog.core.results import Result as Result
@@ -25,14 +28,17 @@ _MODULE_OF = {
     "HomologError": "core.errors",
     "Keypoints": "core.inputs",
     "Result": "core.results",
+    "atlas": "collection.build",
     "carry": "transfer.values",
     "carry_landmarks": "transfer.landmarks",
     "load": "export.archive",
+    "load_atlas": "collection.atlas_file",
     "load_landmarks": "io.landmarks",
     "load_mask": "io.masks",
     "load_pins": "transfer.pins",
     "match": "matching.pipeline",
     "match_batch": "collection.batch",
+    "place": "collection.placing",
     "prepare": "matching.pipeline",
     "wrap": "transfer.morph",
 }

@@ -1,9 +1,7 @@
 """One template against many targets, on this machine, into a folder that a later run resumes."""
 
 import glob
-import hashlib
 import json
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from functools import partial
@@ -11,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 from homolog.collection.bundle import Outcome, bundle_files, shape_format
+from homolog.collection.folders import SPECIMEN_SUFFIXES, digest, files_in, read_record, run_jobs
 from homolog.collection.names import specimen_names
 from homolog.core.errors import HomologError, InputError, OptionError, WeightsError
 from homolog.core.inputs import Mesh
@@ -20,18 +19,15 @@ from homolog.core.progress import Progress, ignore_progress
 from homolog.core.results import MeshResult
 from homolog.export.archive import load
 from homolog.export.formats import export
-from homolog.io.files import AnyPath, check_version, load_file, read_json, safe_stem, save_file, suffix_of, unique_stem
+from homolog.io.files import AnyPath, load_file, safe_stem, save_file, unique_stem
 from homolog.io.landmarks import Landmarks, load_landmarks
-from homolog.io.reading import SHAPE_SUFFIXES, read_mesh
+from homolog.io.reading import read_mesh
 from homolog.matching.pipeline import Prepared, match, prepare, versions
-from homolog.networks.threads import in_parallel
 from homolog.transfer.landmarks import anchor_landmarks
 
 RECORD = "batch.json"
 SET_ASIDE = "set-aside"
 FORMAT_VERSION = 1
-LARGEST_SIDE_BY_SIDE = 20_000_000  # bytes; larger files are matched one at a time, to spare memory
-_SHAPE_SUFFIXES = (*SHAPE_SUFFIXES, ".pcd", ".xyz")  # in a folder, tables are more likely landmarks than clouds
 
 
 class Specimen(NamedTuple):
@@ -45,17 +41,11 @@ class Specimen(NamedTuple):
 
 def _target_paths(template: Path, targets: AnyPath | Iterable[AnyPath]) -> list[Path]:
     """A folder stands for the shapes in it, other than the template."""
-    paths = []
-    for given in map(Path, targets if isinstance(targets, Iterable) and not isinstance(targets, str) else [targets]):
-        if not given.is_dir():
-            paths.append(given)
-            continue
-        shapes = (path for path in sorted(given.iterdir()) if suffix_of(path.name) in _SHAPE_SUFFIXES)
-        paths += [path for path in shapes if not path.name.startswith(".") and path.resolve() != template.resolve()]
+    paths = files_in(targets, SPECIMEN_SUFFIXES, template)
     if not paths:
-        raise InputError(f"There are no targets. Give files, or a folder of {' '.join(_SHAPE_SUFFIXES)} files.")
+        raise InputError(f"There are no targets. Give files, or a folder of {' '.join(SPECIMEN_SUFFIXES)} files.")
     check_limit("The batch", len(paths), MAX_BATCH_TARGETS, "targets")
-    return list(dict.fromkeys(paths))
+    return paths
 
 
 def _batch_options(options: Options) -> dict[str, Any]:
@@ -65,20 +55,15 @@ def _batch_options(options: Options) -> dict[str, Any]:
 
 
 def _claim(folder: Path, template: Mesh, options: Options) -> None:
-    """Start a batch in the folder, or check that it holds this one. Other files are never written over."""
+    """Start a batch in the folder, or check that it holds this one."""
     record = {"format_version": FORMAT_VERSION, "template": template.sha256, "options": _batch_options(options)}
-    if (folder / RECORD).exists():
-        found = read_json(load_file(folder / RECORD))
-        if isinstance(found, dict) and isinstance(version := found.get("format_version"), int):
-            check_version(str(folder), version, FORMAT_VERSION)
-            if isinstance(found.get("options"), dict):
-                found["options"] = _batch_options(make_options(found["options"]))  # mirror was once true or false
-        if found != record:
-            raise InputError(f"{folder} holds a batch with another template or other options. Choose a new folder.")
-    elif folder.exists() and any(not path.name.startswith(".") for path in folder.iterdir()):
-        raise InputError(f"{folder} already holds other files. Choose a new or empty folder.")
-    else:
+    if (found := read_record(folder / RECORD, FORMAT_VERSION)) is None:
         save_file(folder / RECORD, json.dumps(record, indent=2).encode() + b"\n")
+        return
+    if isinstance(found.get("options"), dict):
+        found["options"] = _batch_options(make_options(found["options"]))  # mirror was once true or false
+    if found != record:
+        raise InputError(f"{folder} holds a batch with another template or other options. Choose a new folder.")
 
 
 class _Results:
@@ -100,20 +85,20 @@ class _Results:
             with suppress(InputError):  # a damaged result fails only its own row
                 if not (result := self._load(path)) or not self._is_correction(result):
                     continue
-                digest, owner = result.target.sha256, targets.get(path.stem)
+                content, owner = result.target.sha256, targets.get(path.stem)
                 if owner is None:
-                    loose[digest] = path
-                elif _digest(owner) != digest:
+                    loose[content] = path
+                elif digest(owner) != content:
                     (self._folder / SET_ASIDE).mkdir(exist_ok=True)
-                    loose[digest] = path.replace(self.path(f"{SET_ASIDE}/{digest}"))
+                    loose[content] = path.replace(self.path(f"{SET_ASIDE}/{content}"))
         for stem, target in targets.items():
-            if loose and (path := loose.pop(_digest(target), None)) and not self.find(stem, target):
+            if loose and (path := loose.pop(digest(target), None)) and not self.find(stem, target):
                 path.replace(self.path(stem))
 
     def find(self, stem: str, target: Path) -> MeshResult | None:
         """A correction stands whatever made it. Any other result must come from today's program and weights."""
         result = self._load(self.path(stem))
-        if result is None or result.target.sha256 != _digest(target):
+        if result is None or result.target.sha256 != digest(target):
             return None
         return result if self._is_correction(result) or result.versions == versions("meshes") else None
 
@@ -123,15 +108,6 @@ class _Results:
     def _load(self, path: Path) -> MeshResult | None:
         result = load(path) if path.exists() else None
         return result if isinstance(result, MeshResult) and result.source.sha256 == self._template.sha256 else None
-
-
-def _digest(path: Path) -> str:
-    """Empty if the file cannot be read, which fails its own row later."""
-    try:
-        with path.open("rb") as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()
-    except OSError:
-        return ""
 
 
 def _attempt(
@@ -157,10 +133,6 @@ def _remove_outputs(folder: Path, stem: str) -> None:
     for path in folder.glob(f"*/{glob.escape(stem)}.*"):
         if path.parent.name in ("landmarks", "shapes") and safe_stem(path.name) == stem:
             path.unlink()
-
-
-def _size(path: Path) -> int:
-    return path.stat().st_size if os.path.isfile(path) else 0  # noqa: PTH113 - Path.is_file raises if access is denied
 
 
 def match_batch(
@@ -202,8 +174,7 @@ def match_batch(
             specimens.append(specimen)
             yield outcome
 
-    is_light = len(paths) > 1 and all(_size(path) < LARGEST_SIDE_BY_SIDE for path in (Path(template), *paths))
-    with closing(in_parallel(jobs) if is_light else (job() for job in jobs)) as attempts:
+    with closing(run_jobs(jobs, [Path(template), *paths])) as attempts:
         for name, data in bundle_files(landmarks, outcomes()):
             save_file(folder / name, data)
     progress("done", 1.0)

@@ -1,7 +1,7 @@
 """The files that a batch delivers: each specimen's landmarks and shape, one TPS file, and a table of quality."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -16,7 +16,7 @@ from homolog.io.landmarks import Landmarks, write_landmarks
 from homolog.io.tables import write_csv
 from homolog.transfer.landmarks import anchor_landmarks, carry_landmarks, write_specimens
 
-_COLUMNS = {
+COLUMNS = {
     "specimen": str,
     "file": str,
     "status": str,
@@ -47,28 +47,33 @@ def missing_landmarks(landmarks: Landmarks) -> list[str]:
     return [landmarks.labels[row] for row in np.flatnonzero(np.isnan(landmarks.points).any(axis=1))]
 
 
-def _describe(result: MeshResult, message: str) -> dict[str, Any]:
+def target_notes(result: MeshResult, message: str = "") -> str:
     """Notes on the template are left out, since they would stand in every row."""
     on_target, on_template = f"{result.target.name}: ", f"{result.source.name}: "
     notes = (note.removeprefix(on_target) for note in (message, *result.notes) if note)
+    return "; ".join(note for note in notes if not note.startswith(on_template))
+
+
+def _describe(result: MeshResult, message: str) -> dict[str, Any]:
     template_matched, target_matched = result.matched_shares
     return {
         "status": "doubtful" if result.is_doubtful else "succeeded",
         "quality": result.quality,
-        "message": "; ".join(note for note in notes if not note.startswith(on_template)),
+        "message": target_notes(result, message),
         "side": "mirrored" if result.is_mirrored else "same",
         "template_matched": template_matched,
         "target_matched": target_matched,
     }
 
 
-def _quality_table(rows: list[dict[str, Any]]) -> bytes:
+def quality_table(rows: list[dict[str, Any]], kinds: Mapping[str, type] = COLUMNS) -> bytes:
+    """The worst first."""
     rows = sorted(rows, key=lambda row: row.get("quality", -1))
     columns: dict[str, Array | Sequence[str]] = {
         name: [row.get(name, "") for row in rows]
         if kind is str
         else np.array([row.get(name, np.nan) for row in rows], float).round(4)
-        for name, kind in _COLUMNS.items()
+        for name, kind in kinds.items()
     }
     return write_csv(columns)
 
@@ -99,5 +104,5 @@ def bundle_files(landmarks: Landmarks | None, outcomes: Iterable[Outcome]) -> It
         yield File(f"landmarks/{stem}.{carried.format}", write_landmarks(carried, comments=provenance_lines(result)))
     if landmarks is not None:
         yield File("landmarks.tps", write_specimens(template, landmarks, specimens) if template else b"")
-    yield File("quality.csv", _quality_table(rows))
+    yield File("quality.csv", quality_table(rows))
     yield File("provenance.json", json.dumps({"format_version": 1, "specimens": records}, indent=2).encode() + b"\n")

@@ -1,10 +1,12 @@
 """Names that tell specimens apart."""
 
 import os
-from collections.abc import Collection, Sequence
+import unicodedata
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import PurePath
 
-from homolog.io.files import suffix_of
+from homolog.core.errors import OptionError
+from homolog.io.files import safe_stem, suffix_of
 
 
 def specimen_names(paths: Sequence[PurePath], taken: Collection[str] = ()) -> list[str]:
@@ -24,3 +26,28 @@ def specimen_names(paths: Sequence[PurePath], taken: Collection[str] = ()) -> li
         used.add(candidate.casefold())
         distinct.append(candidate)
     return distinct
+
+
+def name_key(name: str) -> str:
+    """The form in which names are compared. A spreadsheet drops the zeros before a number."""
+    key = unicodedata.normalize("NFC", name).strip().casefold()
+    return key.lstrip("0") if key.isdecimal() else key
+
+
+def pair_landmarks(meshes: Iterable[str], landmarks: Iterable[str]) -> dict[str, str]:
+    """For each mesh that has one, the first landmark file with the same name but for its suffix."""
+    files = {name_key(safe_stem(name)): name for name in sorted(landmarks, key=_preference, reverse=True)}
+    return {mesh: files[key] for mesh in meshes if (key := name_key(safe_stem(mesh))) in files}
+
+
+def _preference(name: str) -> tuple[bool, str]:
+    return suffix_of(name) not in (".mrk.json", ".fcsv", ".pp", ".tps"), name
+
+
+def find_name(names: Sequence[str], name: str) -> int:
+    if name in names:
+        return names.index(name)
+    rows = [row for row, each in enumerate(names) if name_key(name) in (name_key(each), name_key(safe_stem(each)))]
+    if len(rows) != 1:
+        raise OptionError(f"{'More than one' if rows else 'No'} specimen is called {name!r:.60}. Give its file's name.")
+    return rows[0]
