@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
-from homolog.collection.bundle import Outcome, bundle_files, shape_format
+from homolog.collection.bundle import Outcome, bundle_files, with_shape
 from homolog.collection.folders import SPECIMEN_SUFFIXES, digest, files_in, read_record, run_jobs
 from homolog.collection.names import specimen_names
 from homolog.core.errors import HomologError, InputError, OptionError, WeightsError
@@ -18,7 +18,6 @@ from homolog.core.options import Options, changed_options, check_options_apply, 
 from homolog.core.progress import Progress, ignore_progress
 from homolog.core.results import MeshResult
 from homolog.export.archive import load
-from homolog.export.formats import export
 from homolog.io.files import AnyPath, load_file, safe_stem, save_file, unique_stem
 from homolog.io.landmarks import Landmarks, load_landmarks
 from homolog.io.reading import read_mesh
@@ -92,8 +91,8 @@ class _Results:
                     (self._folder / SET_ASIDE).mkdir(exist_ok=True)
                     loose[content] = path.replace(self.path(f"{SET_ASIDE}/{content}"))
         for stem, target in targets.items():
-            if loose and (path := loose.pop(digest(target), None)) and not self.find(stem, target):
-                path.replace(self.path(stem))
+            if loose and (content := digest(target)) in loose and not self.find(stem, target):
+                loose.pop(content).replace(self.path(stem))
 
     def find(self, stem: str, target: Path) -> MeshResult | None:
         """A correction stands whatever made it. Any other result must come from today's program and weights."""
@@ -114,18 +113,18 @@ def _attempt(
     template: Prepared, options: dict[str, Any], results: _Results, name: str, stem: str, target: Path
 ) -> tuple[Specimen, Outcome]:
     try:
-        result = earlier = results.find(stem, target)
-        if result is None:
-            result = cast(MeshResult, match(template, load_file(target), **options))
+        earlier = results.find(stem, target)
+        result, shape, message = with_shape(earlier or cast(MeshResult, match(template, target, **options)))
+        if earlier is None:
             result.save(results.path(stem))
-        shape = export(result, shape_format(result.source))
-    except OptionError, WeightsError, OSError:
-        raise  # every other target would fail in the same way
     except Exception as failure:
+        is_general = isinstance(failure, OptionError) and not options.get("target_mask")
+        if is_general or isinstance(failure, WeightsError | OSError):
+            raise  # every other target would fail in the same way
         error = str(failure) if isinstance(failure, HomologError) else f"{target.name} failed: {failure!r}"
         return Specimen(target, None, error, False), Outcome(name, message=error)
     specimen = Specimen(target, result.quality, "", earlier is not None, result.doubt, result.is_mirrored)
-    return specimen, Outcome(name, result, shape)
+    return specimen, Outcome(name, result, shape, message)
 
 
 def _remove_outputs(folder: Path, stem: str) -> None:
@@ -156,8 +155,8 @@ def match_batch(
     if landmarks is not None:
         landmarks = landmarks if isinstance(landmarks, Landmarks) else load_landmarks(landmarks)
         anchor_landmarks(mesh, landmarks)
-    options |= {"kind": "meshes"}
-    prepared = prepare(mesh, **options)
+    options = changed_options(checked) | {"kind": "meshes"}
+    prepared = prepare(mesh, **options | {"target_mask": ()})
     _claim(folder, mesh, checked)
     names, taken = specimen_names([path.parent.resolve() / path.name for path in paths]), set[str]()
     stems, results = [unique_stem(name, taken) for name in names], _Results(folder, mesh, checked)
@@ -169,7 +168,7 @@ def match_batch(
         for number, name in enumerate(names):
             progress(name, number / len(names))
             specimen, outcome = next(attempts)
-            if specimen.error:
+            if outcome.shape is None:
                 _remove_outputs(folder, stems[number])
             specimens.append(specimen)
             yield outcome

@@ -8,13 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from homolog.core.arrays import Array
+from homolog.core.errors import HomologError
 from homolog.core.inputs import Mesh
+from homolog.core.progress import Progress, ignore_progress
 from homolog.core.provenance import provenance, provenance_lines
 from homolog.core.results import MeshResult
+from homolog.export.formats import export
 from homolog.io.files import File, suffix_of, unique_stem
 from homolog.io.landmarks import Landmarks, write_landmarks
 from homolog.io.tables import write_csv
 from homolog.transfer.landmarks import anchor_landmarks, carry_landmarks, write_specimens
+from homolog.transfer.morph import wrap
 
 COLUMNS = {
     "specimen": str,
@@ -43,6 +47,15 @@ def shape_format(template: Mesh) -> str:
     return "morphed-obj" if template.obj_file else "morphed-ply"
 
 
+def with_shape(result: MeshResult, progress: Progress = ignore_progress) -> tuple[MeshResult, File | None, str]:
+    """The result with its wrap, and the template in the target's shape; or the map alone, and the cause."""
+    try:
+        result = replace(result, wrap=wrap(result, progress))
+        return result, export(result, shape_format(result.source)), ""
+    except (ArithmeticError, LookupError, MemoryError, RuntimeError, ValueError) as failure:
+        return result, None, f"It has no shape. {failure if isinstance(failure, HomologError) else repr(failure)}"
+
+
 def missing_landmarks(landmarks: Landmarks) -> list[str]:
     return [landmarks.labels[row] for row in np.flatnonzero(np.isnan(landmarks.points).any(axis=1))]
 
@@ -50,7 +63,8 @@ def missing_landmarks(landmarks: Landmarks) -> list[str]:
 def target_notes(result: MeshResult, message: str = "") -> str:
     """Notes on the template are left out, since they would stand in every row."""
     on_target, on_template = f"{result.target.name}: ", f"{result.source.name}: "
-    notes = (note.removeprefix(on_target) for note in (message, *result.notes) if note)
+    warning = result.wrap.warning if result.wrap else ""
+    notes = (note.removeprefix(on_target) for note in (message, *result.notes, warning) if note)
     return "; ".join(note for note in notes if not note.startswith(on_template))
 
 
