@@ -6,7 +6,8 @@ from scipy.spatial.transform import Rotation
 from trimesh.exchange.obj import export_obj
 from trimesh.exchange.ply import export_ply
 
-from homolog.synthetic.shapes.figure import add_stance
+from homolog.core.arrays import Floats
+from homolog.synthetic.shapes.figure import Figure, add_stance
 from homolog.synthetic.shapes.quadrupeds import SPECIES, Features, quadruped
 from homolog.synthetic.shapes.sculpture import Sculpture
 from homolog.synthetic.shapes.surface import averaging, fair
@@ -23,6 +24,8 @@ STURDIER = {
 }
 
 # Degrees about the left-right axis, by part: for the whole body, and for the left and right legs.
+type Gait = tuple[dict[str, int], ...]
+
 TROT = (
     {"neck": -4, "head": 4, "tail": 3},
     {"arm": -24, "forearm": -30, "wrist": 60, "hand": 20, "thigh": 20, "hock": 8, "toe": 10},
@@ -35,23 +38,31 @@ GALLOP = (
 )
 
 
-def _animal(species: str, gait: tuple[dict[str, int], ...], vertex_count: int) -> trimesh.Trimesh:
+def sturdy_figure(species: str) -> Figure:
     build = SPECIES[species]
-    figure = quadruped(
+    return quadruped(
         build._replace(**{name: factor * getattr(build, name) for name, factor in STURDIER.items()}), Features()
     )
-    still = np.zeros((len(figure.parts), 3))
-    body, left, right = (add_stance(still, figure, pitches) for pitches in gait)
-    pose = body + np.where([[part.side > 0] for part in figure.parts], left, right)
+
+
+def stride(figure: Figure, gait: Gait) -> Floats:
+    """The pose, as a rotation vector for each part."""
+    body, left, right = (add_stance(np.zeros((len(figure.parts), 3)), figure, pitches) for pitches in gait)
+    return body + np.where([[part.side > 0] for part in figure.parts], left, right)
+
+
+def animal(figure: Figure, pose: Floats, vertex_count: int) -> tuple[trimesh.Trimesh, Floats]:
+    """With its vertices as they were before it was posed."""
     sculpture = Sculpture(figure, vertex_count, plumpness=24)
     vertices = fair(sculpture.posed(np.random.default_rng(0), figure, pose), averaging(sculpture.faces), 4)
-    return trimesh.Trimesh(vertices, sculpture.faces, process=False)
+    return trimesh.Trimesh(vertices, sculpture.faces, process=False), sculpture.vertices
 
 
 def example_pair() -> tuple[tuple[str, bytes], tuple[str, bytes]]:
     """The name and content of a source and a target file."""
-    source = _animal("wolf", TROT, 9000)
-    target = _animal("horse", GALLOP, 12_000)
+    wolf, horse = sturdy_figure("wolf"), sturdy_figure("horse")
+    source, _ = animal(wolf, stride(wolf, TROT), 9000)
+    target, _ = animal(horse, stride(horse, GALLOP), 12_000)
     source.vertices = Rotation.from_euler("y", -60, degrees=True).apply(np.array(source.vertices)) * 0.7
     target.vertices = Rotation.from_euler("xz", [90, 35], degrees=True).apply(np.array(target.vertices)) * 110
     return ("wolf.ply", export_ply(source)), ("horse.obj", export_obj(target, header=None).encode())
