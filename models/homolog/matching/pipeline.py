@@ -3,11 +3,13 @@
 import json
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import import_module
 from importlib.resources import files
+from os import PathLike
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -25,6 +27,7 @@ from homolog.io.objects import to_input
 from homolog.matching.kinds import choose_kind
 
 HASH_CHARACTERS = 16
+QUICK_FILE_BYTES = 100_000  # a smaller file is read before a thread could start
 MASK_OPTIONS = "source_mask", "target_mask"
 
 
@@ -49,12 +52,17 @@ def warm_up(kinds: Iterable[Kind] = KINDS) -> None:
         _matcher(kind).warm_up()
 
 
-def versions(kind: Kind) -> dict[str, str]:
-    """Of the program, and of the weights of that kind's networks."""
+@cache
+def _versions(kind: Kind) -> dict[str, str]:
     manifest = files("homolog") / "networks" / "weights" / "manifest.json"  # importing that package would load torch
     entries = json.loads(manifest.read_bytes())
     weights = {name: entry["sha256"][:HASH_CHARACTERS] for name, entry in entries.items() if name.startswith(kind)}
     return {"homolog": homolog.__version__} | {f"{name} weights": digest for name, digest in weights.items()}
+
+
+def versions(kind: Kind) -> dict[str, str]:
+    """Of the program, and of the weights of that kind's networks."""
+    return dict(_versions(kind))
 
 
 def _check_pins(pins: Iterable[int], mesh: Mesh) -> None:
@@ -93,12 +101,28 @@ def _read(item: Any, name: str) -> Prepared:
     return item if isinstance(item, Prepared) else Prepared(to_input(item, name))
 
 
+def _is_quick_to_read(item: Any) -> bool:
+    if isinstance(item, str | PathLike):
+        with suppress(OSError, ValueError):  # the reader names the cause
+            return Path(item).stat().st_size < QUICK_FILE_BYTES
+    return isinstance(item, Prepared | np.ndarray)
+
+
+def _read_both(source: Any, target: Any) -> tuple[Prepared, Prepared]:
+    if _is_quick_to_read(target):
+        return _read(source, "source"), _read(target, "target")
+    with ThreadPoolExecutor(1) as pool:
+        reading = pool.submit(_read, target, "target")
+        return _read(source, "source"), reading.result()
+
+
 @contextmanager
 def _one_blas_thread(kind: Kind) -> Iterator[None]:
     """NumPy's matrices are small here, and its idle threads would spin on the cores that torch and the kernels need."""
     from homolog.networks.threads import own_threads
 
-    with _thread_pools(kind).limit(limits=1, user_api="blas"), own_threads():
+    # A small pair of point sets takes less time than starting threads, so that matcher starts its own.
+    with _thread_pools(kind).limit(limits=1, user_api="blas"), nullcontext() if kind == "points" else own_threads():
         yield
 
 
@@ -120,9 +144,7 @@ def match(source: Any, target: Any, *, progress: Progress = ignore_progress, **o
     """
     checked = make_options(options)
     progress("reading", 0.0)
-    with ThreadPoolExecutor(1) as pool:
-        reading = pool.submit(_read, target, "target")
-        given = _read(source, "source"), reading.result()
+    given = _read_both(source, target)
     kind, *items = choose_kind(given[0].input, given[1].input, checked)
     check_options_apply(checked, kind)
     for side, item in enumerate(items):
