@@ -5,8 +5,10 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from homolog.core.errors import HomologError
 from homolog.core.options import ELEMENTS
-from homolog_cli.match_options import add_match_options, given_options
+from homolog_cli.exports import add_export_options, given_export_options, save_outputs
+from homolog_cli.match_options import add_match_options, given_options, mask_files
 from homolog_cli.outputs import check_outputs
 from homolog_cli.terminal import printable, progress_bar
 
@@ -28,7 +30,8 @@ def add_parser(subparsers: Any) -> None:
         action="append",
         required=True,
         help="where to save; may be repeated. The suffix picks the format: .npz (everything), .csv, .json, .txt, "
-        ".mat, .ply (both shapes, coloured), .obj (the source in the target's shape) or .zip (COLMAP)",
+        ".mat, .ply (both shapes, coloured), .obj (the source in the target's shape), .glb (the same, with "
+        "its rig and the target's texture), .textures.zip or .zip (COLMAP)",
     )
     add_match_options(parser)
     group = parser.add_argument_group("correcting a mesh match")
@@ -43,6 +46,7 @@ def add_parser(subparsers: Any) -> None:
         metavar=("ON_SOURCE", "ON_TARGET"),
         help="two files with the same landmarks, which must match",
     )
+    add_export_options(parser)
     parser.set_defaults(run=run)
 
 
@@ -68,7 +72,9 @@ def run(arguments: Namespace) -> None:
 
     source, target = arguments.source, arguments.target
     outputs = {path: format for out in arguments.out for path, format in planned_files(out).items()}
-    check_outputs(outputs, [source, target, arguments.pin_file, *arguments.pin_landmarks])
+    others = [arguments.pin_file, *arguments.pin_landmarks, *mask_files(arguments), *(arguments.blend_shapes or ())]
+    check_outputs(outputs, [source, target, *others])
+    export_options = given_export_options(arguments)
     pins = homolog.load_pins(arguments.pin_file) if arguments.pin_file else ()
     if arguments.pin_landmarks:
         source, target = (as_mesh(load_input(path)) for path in (source, target))
@@ -77,6 +83,18 @@ def run(arguments: Namespace) -> None:
     with progress_bar() as progress:
         result = homolog.match(source, target, progress=progress, pins=pins, **given_options(arguments))
     print(printable(_summary(result)))
-    for path, format in outputs.items():
-        result.save(path, format)
-        print(printable(f"Saved {path}"))
+    try:
+        save_outputs(result, outputs, export_options)
+    except HomologError, MemoryError:
+        if "npz" not in outputs.values():
+            _keep_map(result, next(iter(outputs)))
+        raise
+
+
+def _keep_map(result: Result, beside: Path) -> None:
+    from homolog.io.files import unique_stem
+
+    taken = {path.stem.casefold() for path in beside.parent.glob("*.npz", case_sensitive=False)}
+    path = beside.with_name(f"{unique_stem(beside.name.partition('.')[0], taken)}.npz")
+    result.save(path)
+    print(printable(f"The map is kept in {path}. `homolog transfer` makes any export from it."))

@@ -4,9 +4,12 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Collection, Sequence
 from dataclasses import fields
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 from homolog.core.options import KINDS, Kind, Options, option_choices
+
+MASKS = ("source_mask", "target_mask")
 
 
 def add_match_options(parser: ArgumentParser, kinds: Collection[Kind] = KINDS) -> None:
@@ -21,8 +24,11 @@ def add_match_options(parser: ArgumentParser, kinds: Collection[Kind] = KINDS) -
             how = {"choices": choices} | ({"nargs": "?", "const": "always"} if option.name == "mirror" else {})
         elif isinstance(option.default, bool):
             how = {"action": BooleanOptionalAction if option.default else "store_true"}
+        elif option.name in MASKS:
+            how = {"action": "append", "metavar": "FILE|SELECTOR"}
         scope = "" if applies_to == KINDS else f"{' and '.join(applies_to)}; "
-        text = f"{option.metadata['description']} ({scope}default: {str(option.default).lower()})"
+        default = "none" if option.name in MASKS else str(option.default).lower()
+        text = f"{option.metadata['description']} ({scope}default: {default})"
         group.add_argument(f"--{option.name.replace('_', '-')}", default=None, help=text.replace("%", "%%"), **how)
 
 
@@ -35,5 +41,16 @@ def spell_out(words: Sequence[str]) -> list[str]:
 
 
 def given_options(arguments: Namespace) -> dict[str, Any]:
-    given = {option.name: getattr(arguments, option.name, None) for option in fields(Options)}
+    given: dict[str, Any] = {option.name: getattr(arguments, option.name, None) for option in fields(Options)}
+    given |= {name: [each for word in given[name] for each in _selectors(word)] for name in MASKS if given[name]}
     return {name: value for name, value in given.items() if value is not None}
+
+
+def mask_files(arguments: Namespace) -> list[Path]:
+    return [Path(word) for name in MASKS for word in getattr(arguments, name) or () if Path(word).is_file()]
+
+
+def _selectors(word: str) -> Sequence[str]:
+    import homolog
+
+    return homolog.load_mask(word) if Path(word).is_file() else [word]

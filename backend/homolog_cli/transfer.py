@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from homolog.core.errors import OptionError
+from homolog_cli.exports import add_export_options, given_export_options, save_outputs
 from homolog_cli.outputs import check_outputs
 from homolog_cli.terminal import printable
 
@@ -28,6 +29,7 @@ def add_parser(subparsers: Any) -> None:
         default="auto",
         help="for --values. By default text and whole numbers are labels, and other numbers are interpolated",
     )
+    add_export_options(parser)
     parser.set_defaults(run=run)
 
 
@@ -45,11 +47,16 @@ def run(arguments: Namespace) -> None:
 
     out = arguments.out
     only_converts = not (arguments.values or arguments.colors or arguments.landmarks)
-    outputs = list(planned_files(out)) if only_converts else [out]
-    check_outputs(outputs, [arguments.result, arguments.values, arguments.landmarks])
+    planned = planned_files(out) if only_converts else {}
+    inputs = [arguments.result, arguments.values, arguments.landmarks, *(arguments.blend_shapes or ())]
+    check_outputs(planned or [out], inputs)
+    export_options = given_export_options(arguments)
     if arguments.onto == "source" and not (arguments.values or arguments.colors):
         raise OptionError("--onto source applies to --values and --colors. For the rest, match the other way round.")
     result = homolog.load(arguments.result)
+    if only_converts:
+        save_outputs(result, planned, export_options)
+        return
     if arguments.values:
         carried = carry_file(result, load_file(arguments.values), arguments.onto, arguments.method)
         _require_suffix(out, suffix_of(carried.name))
@@ -57,9 +64,6 @@ def run(arguments: Namespace) -> None:
     elif arguments.colors:
         _require_suffix(out, ".ply")
         result.save(out, f"colors-on-{arguments.onto}")
-    elif arguments.landmarks:
-        homolog.carry_landmarks(result, homolog.load_landmarks(arguments.landmarks)).save(out, provenance_lines(result))
     else:
-        result.save(out)
-    for path in outputs:
-        print(printable(f"Saved {path}"))
+        homolog.carry_landmarks(result, homolog.load_landmarks(arguments.landmarks)).save(out, provenance_lines(result))
+    print(printable(f"Saved {out}"))

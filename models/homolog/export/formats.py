@@ -168,6 +168,11 @@ FORMATS = {
 _BY_SUFFIX = {suffix_of(format.suffix): name for name, format in FORMATS.items()} | {".glb": "fitted-glb"}
 
 
+def uses_wrap(format: str) -> bool:
+    """Whether the format holds the wrap, or is made through it."""
+    return FORMATS[format].is_slow or format.startswith("morphed-")
+
+
 def formats_for(result: Result) -> list[str]:
     return [name for name, format in FORMATS.items() if result.kind in format.kinds and not format.lack(result)]
 
@@ -201,9 +206,10 @@ def export(result: Result, format: str, *, progress: Progress = ignore_progress,
         raise OptionError(reason)
     known = FORMATS[format]
     name = "-to-".join(safe_stem(side.name)[:50] for side in (result.source, result.target)) + known.suffix
-    if not (known.is_slow and isinstance(result, MeshResult)):
+    if uses_wrap(format) and isinstance(result, MeshResult):
+        result = replace(result, wrap=wrap(given, part_of(progress, 0, WRAP_SHARE if known.is_slow else 1)))
+    if not known.is_slow:
         return File(name, known.write(result))
-    result = replace(result, wrap=wrap(given, part_of(progress, 0, WRAP_SHARE)))
     return File(name, known.write(result, checked, part_of(progress, WRAP_SHARE, 1)))
 
 
