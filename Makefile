@@ -3,6 +3,8 @@
 VENV ?= .venv
 JOBS ?= 2
 BIN := $(abspath $(VENV))/bin
+# Containers often set this. uv compiles no bytecode, so each new process would spend seconds compiling torch.
+unexport PYTHONDONTWRITEBYTECODE
 
 NODE_VERSION := 26
 OPEN3D_PACKAGES := libegl1 libgl1 libgomp1 libusb-1.0-0 libx11-6
