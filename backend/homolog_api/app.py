@@ -19,7 +19,7 @@ from homolog_api import problems
 from homolog_api.guard import Guard
 from homolog_api.jobs.dispatcher import Dispatcher
 from homolog_api.jobs.tickets import Tickets
-from homolog_api.routes import batches, bundles, corrections, jobs, results, service, sessions, workers
+from homolog_api.routes import batches, bundles, corrections, jobs, masks, results, service, sessions, workers
 from homolog_api.settings import Settings
 from homolog_worker.protocol import API_PREFIX
 
@@ -53,7 +53,7 @@ def create_app(settings: Settings) -> FastAPI:
         responses={"default": failure},
         dependencies=[Security(HTTPBearer(auto_error=False))],  # for OpenAPI alone: the guard checks the token
     )
-    for resource in (service, sessions, jobs, corrections, results, batches, bundles, workers):
+    for resource in (service, sessions, jobs, corrections, masks, results, batches, bundles, workers):
         api.include_router(resource.router)
     app.include_router(api)
     app.frontend("/", directory=PAGE, fallback="index.html", check_dir=False)

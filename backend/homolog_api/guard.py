@@ -17,7 +17,8 @@ from homolog_worker.protocol import API_PREFIX
 DEFAULT_PORTS = {"http": "80", "https": "443"}
 OPEN_PATHS = (f"{API_PREFIX}/health", f"{API_PREFIX}/session")
 WORKER_PREFIX = f"{API_PREFIX}/worker"
-SMALL_BODY_BYTES = 2**20  # JSON, a file of pins, or the fields and boundaries of a form
+SMALL_BODY_BYTES = 2**20  # JSON, or the fields and boundaries of a form
+PICKED_BODY_BYTES = 2**24  # pins and masks, which can list most of a mesh's vertices
 SECURITY_HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; connect-src 'self' blob:; img-src 'self' data: blob:; font-src 'self' data:; "
@@ -30,6 +31,7 @@ SECURITY_HEADERS = {
 }
 _JOB_UPLOAD = re.compile(r"/jobs(/[^/]+/(scores|transfers|replace))?|/batches/(check|[^/]+/rows/[^/]+/target)")
 _BATCH_UPLOAD = re.compile(r"/batches(/[^/]+/rows)?")
+_PICKED = re.compile(r"/jobs/[^/]+/(rerun|pins|masks)")
 _HOST = re.compile(r"(?:\[(?P<v6>[^\]]+)\]|(?P<name>[^:]+))(?::(?P<port>\d+))?")
 
 
@@ -121,7 +123,8 @@ class Guard:
             limit = 2 * self._settings.upload_bytes + SMALL_BODY_BYTES
             what = f"a job, with {self._settings.upload_bytes:,} for each file"
         else:
-            limit, what, is_upload = SMALL_BODY_BYTES, "this kind of request", False
+            limit = PICKED_BODY_BYTES if _PICKED.fullmatch(route) else SMALL_BODY_BYTES
+            what, is_upload = "this kind of request", False
 
         def check(size: int) -> None:
             if size > limit:

@@ -7,11 +7,12 @@ from typing import Any, Literal, Self
 from pydantic import Field
 
 from homolog.core.options import Kind
+from homolog.export.formats import ExportOptions
 from homolog_api.jobs.dispatcher import Dispatcher, Obstacle
 from homolog_api.jobs.exports import needs_worker
 from homolog_api.jobs.records import BatchRecord, Record, Status
 from homolog_worker.protocol import API_PREFIX, Message, Problem, Task
-from homolog_worker.reports import MatchSummary, Offer, Report, Scores
+from homolog_worker.reports import MatchSummary, Offer, Report, Scores, WrapSummary
 
 
 class Download(Offer):
@@ -41,6 +42,8 @@ class Job(Message):
     row: int | None
     summary: MatchSummary | None
     score: Scores | None
+    wrap: WrapSummary | None = Field(description="Of an export that wraps the source onto the target.")
+    notes: list[str] = Field(description="What an export lacks.")
     downloads: list[Download]
 
     @classmethod
@@ -56,6 +59,8 @@ class Job(Message):
             "waiting_for": dispatcher.waiting_for(job),
             "summary": report.summary,
             "score": report.score,
+            "wrap": report.wrap,
+            "notes": report.notes,
             "downloads": [
                 vars(offer) | {"url": result + offer.format, "needs_worker": needs_worker(job, offer.format)}
                 for offer in report.offers
@@ -70,10 +75,24 @@ class Rerun(Message):
 
 class Export(Message):
     format: str = Field(description="One of the match's `downloads`, or `morph-view`.")
+    texture_size: int = Field(ExportOptions.texture_size, description="The side of each baked image.")
+    bake: bool = Field(ExportOptions.bake, description="Without it, a fitted model keeps the source's own materials.")
+
+    def options(self) -> dict[str, Any]:
+        """Those that bear on this format, so that equal exports are made once."""
+        ExportOptions(texture_size=self.texture_size)
+        is_baked = self.format == "textures" or (self.format == "fitted-glb" and self.bake)
+        if is_baked:
+            return {"format": self.format, "texture_size": self.texture_size}
+        return {"format": self.format} | ({"bake": False} if self.format == "fitted-glb" else {})
 
 
 class Pins(Message):
     pins: list[tuple[int, int]]
+
+
+class Selectors(Message):
+    mask: list[str]
 
 
 class Labels(Message):
@@ -147,7 +166,7 @@ class Health(Message):
 
 class OptionInfo(Message):
     name: str
-    type: Literal["boolean", "integer", "number", "choice", "pairs"]
+    type: Literal["boolean", "integer", "number", "choice", "pairs", "mask"]
     default: Any
     description: str
     kinds: list[Kind]

@@ -16,6 +16,7 @@ FIELD = "field"  # what a transfer carries
 RESULT = "result"  # the NPZ of a match: its output, and an input of its follow-ups
 VIEW = "view"  # the arrays that show a score
 MORPH_VIEW = "morph-view"  # the arrays that show the wrap
+REGIONS = "regions"  # what a mask can name
 TRUTH = ("truth", "second-truth")
 
 

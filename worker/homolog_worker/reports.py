@@ -1,10 +1,12 @@
 """What a finished job says about itself."""
 
+from typing import Self
+
 from pydantic import Field
 
 from homolog.core.options import Kind
+from homolog.core.results import Model, Wrap
 from homolog.evaluation import ScoreSummary
-from homolog.geometry.two_views import Model
 from homolog.io.files import File
 from homolog_worker.protocol import Message
 
@@ -36,6 +38,24 @@ class Scores(Message):
     measures: list[ScoreSummary]
 
 
+class WrapSummary(Message):
+    folded_share: float = Field(description="Of the source's faces, from 0 to 1.")
+    mean_distance: float = Field(description="From the target's surface, in its units.")
+    gap_share: float = Field(description="Of both surfaces, what lies far from the other.")
+    warning: str = Field(description="A sentence, if the shapes are too unlike to wrap.")
+
+    @classmethod
+    def of(cls, wrap: Wrap) -> Self:
+        return cls.model_validate(wrap, from_attributes=True)
+
+
+class Regions(Message):
+    """The vertices of each selector, as runs such as `0-99,120`."""
+
+    source: dict[str, str]
+    target: dict[str, str]
+
+
 class Offer(Message):
     """A file that a finished job can give."""
 
@@ -47,6 +67,8 @@ class Offer(Message):
 class Report(Message):
     summary: MatchSummary | None = None
     score: Scores | None = None
+    wrap: WrapSummary | None = None
+    notes: list[str] = Field(default=[], description="What an export lacks.")
     offers: list[Offer]
 
 

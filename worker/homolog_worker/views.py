@@ -8,7 +8,8 @@ from homolog.core.provenance import provenance_lines
 from homolog.core.results import ImageResult, Map, MeshResult, PointResult, Result
 from homolog.io.landmarks import Landmarks
 from homolog.transfer.landmarks import carry_landmarks
-from homolog.transfer.morph import morphed_points
+from homolog.transfer.morph import wrap
+from homolog_worker.reports import WrapSummary
 
 
 def match_view(result: Result, landmarks: Landmarks | None) -> bytes:
@@ -38,11 +39,12 @@ def match_view(result: Result, landmarks: Landmarks | None) -> bytes:
         arrays["transform"] = transform
     if isinstance(result, MeshResult):
         arrays |= map_onto("source", result.reverse, "reverse_")
-        arrays["morphed_points"] = on("target", morphed_points(result))
         for side in origins:
             mesh, graph = getattr(result, side), getattr(result, f"{side}_graph")
             arrays[f"{side}_faces"] = mesh.faces.astype(np.uint32)
             arrays |= {f"{side}_graph_{name}": values.astype(np.int32) for name, values in vars(graph).items()}
+            if (masked := getattr(result, f"{side}_masked")) is not None:
+                arrays[f"{side}_masked"] = masked.astype(np.uint8)
             if mesh.colors is not None:
                 arrays[f"{side}_colors"] = mesh.colors
         if landmarks:
@@ -53,8 +55,16 @@ def match_view(result: Result, landmarks: Landmarks | None) -> bytes:
 
 
 def morph_view(result: MeshResult) -> bytes:
-    points = morphed_points(result) - _centre(result.target.points)
-    return safetensors.numpy.save({"morphed_points": np.ascontiguousarray(points, np.float32)})
+    """The wrap, with its two colour maps and its figures."""
+    wrapped = wrap(result)
+    is_folded = np.zeros(len(wrapped.points), np.uint8)
+    is_folded[result.source.faces[wrapped.folded]] = 1
+    arrays: dict[str, Array] = {
+        "morphed_points": np.ascontiguousarray(wrapped.points - _centre(result.target.points), np.float32),
+        "wrap_distances": wrapped.distances.astype(np.float32),
+        "wrap_folded": is_folded,
+    }
+    return safetensors.numpy.save(arrays, {"wrap": WrapSummary.of(wrapped).model_dump_json()})
 
 
 def _centre(points: Floats) -> Floats:

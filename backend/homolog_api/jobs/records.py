@@ -72,6 +72,15 @@ class Record(Order):
         """Of a match that has succeeded."""
         return self.report.summary.kind if self.report and self.report.summary else None
 
+    def check_vertex(self, side: int, vertex: int, user: str) -> None:
+        """Until a worker has read the files, their sizes are not known, and the check is left to it."""
+        if summary := self.report and self.report.summary:
+            last = (summary.source_count, summary.target_count)[side] - 1
+            if vertex > last:
+                raise OptionError(
+                    f"{user} uses vertex {vertex}, but those of {self.inputs[side]} run from 0 to {last}."
+                )
+
     @property
     def can_retry(self) -> bool:
         return self.status == "cancelled" or (self.error is not None and self.error.code not in LASTING_FAILURES)

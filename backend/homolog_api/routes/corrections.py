@@ -41,14 +41,15 @@ async def replace_input(
     target: UploadFile | None = None,
     options: OptionsText = "{}",
 ) -> Job:
-    """Match again as a new job, with one file replaced and the other kept. Pins and ground truth are left behind."""
+    """Match again as a new job, with one file replaced and the other kept, but not pins, its mask or ground truth."""
     if job.batch:
         raise Refusal("invalid_request", "This job is a row of a batch. Replace its target there.")
     uploads = {side: upload for side, upload in zip(SIDES, (source, target), strict=True) if upload}
     streams = [accept(upload, service.settings.upload_bytes) for upload in uploads.values()]
     for name, _ in streams:
         check_suffix(name)
-    kept = {name: value for name, value in job.options.items() if name != "pins"}
+    outdated = ["pins", *(f"{side}_mask" for side in uploads)]
+    kept = {name: value for name, value in job.options.items() if name not in outdated}
     values = parse_options(options, kept)
     async with stored(service, streams) as new:
         files = service.records.files(job.id)
@@ -81,13 +82,8 @@ async def parse_pins(
 
 
 def _check_range(pins: Sequence[tuple[int, int]], job: Record) -> None:
-    """Until a worker has read the files, their sizes are not known, and the check is left to it."""
-    if pins and (summary := job.report and job.report.summary):
-        for side, count in enumerate((summary.source_count, summary.target_count)):
-            if (vertex := max(pin[side] for pin in pins)) >= count:
-                raise OptionError(
-                    f"A pin uses vertex {vertex}, but those of {job.inputs[side]} run from 0 to {count - 1}."
-                )
+    for side, vertices in enumerate(zip(*pins, strict=True)):
+        job.check_vertex(side, max(vertices), "A pin")
 
 
 def _check_distinct(pins: Sequence[tuple[int, int]], job: Record) -> None:

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, File, Form, Query, UploadFile
 from fastapi.sse import EventSourceResponse
@@ -36,6 +36,7 @@ from homolog_worker.protocol import FIELD, TRUTH
 
 LONGEST_WAIT_SECONDS = 60
 
+Example = Literal[Kind, "wrap"]
 Truth = Annotated[list[UploadFile], File(max_length=len(TRUTH), description="Of two files, the source's comes first.")]
 TruthKind = Annotated[str, Form(json_schema_extra={"enum": list(TRUTH_FORMATS)})]
 IndexBase = Annotated[int | None, Form(ge=0, le=1, description="By default it is found from the file.")]
@@ -60,7 +61,7 @@ async def submit_match(
 
 
 @router.post("/examples/{kind}", status_code=202)
-async def submit_example(kind: Kind, service: Service) -> Job:
+async def submit_example(kind: Example, service: Service) -> Job:
     """Match a pair that homolog generates."""
     pair = await asyncio.to_thread(_example_pair, kind)
     return await _submit_match(service, [(name, io.BytesIO(data)) for name, data in pair], {}, None)
@@ -150,7 +151,7 @@ async def submit_transfer(
 
 
 @cache
-def _example_pair(kind: Kind) -> tuple[tuple[str, bytes], ...]:
+def _example_pair(kind: Example) -> tuple[tuple[str, bytes], ...]:
     return import_module(f"homolog.synthetic.examples.{kind}").example_pair()
 
 

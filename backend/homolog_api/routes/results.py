@@ -10,7 +10,7 @@ from fastapi import APIRouter, Query, Request, Response
 from homolog.core.errors import OptionError
 from homolog.core.results import Result
 from homolog.export.archive import read_result
-from homolog.export.formats import FORMATS, export
+from homolog.export.formats import FORMATS, ExportOptions, export
 from homolog.io import images
 from homolog.io.landmarks import read_landmarks
 from homolog_api.jobs.dispatcher import Dispatcher
@@ -34,12 +34,15 @@ async def download(
     service: Service,
     request: Request,
     format: Annotated[str | None, Query(description="One of the job's `downloads`; by default the first.")] = None,
+    texture_size: int = ExportOptions.texture_size,
+    bake: bool = ExportOptions.bake,
 ) -> Response:
     """For a download that needs a worker, the reply waits until it is made."""
     format = _offered(job, format)
     files = service.records.files(job.id)
     if format not in files and needs_worker(job, format):
-        made = await wait_for_success(request, await order_export(service, job, {"format": format}))
+        options = Export(format=format, texture_size=texture_size, bake=bake).options()
+        made = await wait_for_success(request, await order_export(service, job, options))
         files = service.records.files(made.id)
     elif format not in (*files, "npz"):
         name, data = await derive(service, job, lambda result: export(result, format))
@@ -52,7 +55,8 @@ async def download(
 @router.post("/exports", status_code=202)
 async def submit_export(job: FinishedMatch, wanted: Export, service: Service) -> Job:
     """Have a worker make a download, as a job with progress. Asking again gives the same job."""
-    return Job.of(await order_export(service, job, {"format": _offered(job, wanted.format)}), service)
+    wanted.format = _offered(job, wanted.format)
+    return Job.of(await order_export(service, job, wanted.options()), service)
 
 
 @router.get("/view", **binary(BINARY))
@@ -99,6 +103,8 @@ async def derive[T](service: Dispatcher, job: Record, make: Callable[[Result], T
 def _offered(job: Record, format: str | None) -> str:
     formats = [offer.format for offer in job.report.offers] if job.report else []
     format = format or next(iter(formats), "")
-    if format not in formats and (format, job.kind) != (MORPH_VIEW, "meshes"):
+    # A format that suits the kind is tried: the result then says what it lacks, and an older job gains new formats.
+    kinds = FORMATS[format].kinds if format in FORMATS else ("meshes",) if format == MORPH_VIEW else ()
+    if format not in formats and job.kind not in kinds:
         raise OptionError(f"This job has no such download. It has: {', '.join(formats) or 'none'}.")
     return format

@@ -41,7 +41,7 @@ async def list_options() -> list[OptionInfo]:
     return [
         OptionInfo(
             name=option.name,
-            type=OPTION_TYPES[type(option.default)],
+            type="mask" if option.name.endswith("_mask") else OPTION_TYPES[type(option.default)],
             default=option.default,
             description=option.metadata["description"],
             kinds=option.metadata["kinds"],

@@ -47,7 +47,7 @@ class Cache:
         with ThreadPoolExecutor() as pool:
             reading = {key: pool.submit(*wanted[key]) for key in wanted if key not in self._entries}
         for key, (_, file) in wanted.items():
-            self._entries[key] = self._entries.pop(key, None) or (reading[key].result(), len(file.data))
+            self._entries[key] = (reading[key].result(), len(file.data)) if key in reading else self._entries.pop(key)
         return [self._entries[key][0] for key in keys]
 
     def _make_room(self, wanted: Sequence[tuple[object, ...]], size: int) -> None:

@@ -1,12 +1,11 @@
 """Match two files. A row of a batch also gets its shape, and the names of its missing landmarks."""
 
-import logging
 import time
 from typing import Any
 
 import numpy as np
 
-from homolog.collection.bundle import missing_landmarks, shape_format
+from homolog.collection.bundle import missing_landmarks, shape_format, with_shape
 from homolog.core.progress import Progress, part_of
 from homolog.core.results import ImageResult, MeshResult, Result
 from homolog.export.formats import FORMATS, export, formats_for
@@ -19,8 +18,6 @@ from homolog.transfer.landmarks import anchor_landmarks, carry_landmarks
 from homolog_worker.protocol import LANDMARKS, RESULT
 from homolog_worker.reports import Delivery, MatchSummary, Offer, Report
 from homolog_worker.tasks.inputs import CACHE, Inputs
-
-log = logging.getLogger(__name__)
 
 MATCHING_SHARE = 0.8  # of a row's progress; the rest is its shape
 
@@ -52,14 +49,10 @@ def _match_row(inputs: Inputs, options: dict[str, Any], progress: Progress) -> D
     assert isinstance(result, MeshResult)
     summary = _summarise(result, time.perf_counter() - start)
     summary.missing_landmarks = missing_landmarks(carry_landmarks(result, landmarks, anchors))
+    result, shape, failure = with_shape(result, part_of(progress, MATCHING_SHARE, 1))
+    summary.notes += filter(None, [failure, result.wrap.warning if result.wrap else ""])
     report, files = _deliver(result, summary)
-    progress("wrapping", MATCHING_SHARE)
-    format = shape_format(result.source)
-    try:
-        files[format] = export(result, format)
-    except Exception:  # the map is kept, and the batch's download tries again and gives the cause
-        log.exception("the template could not be wrapped onto %r", result.target.name)
-    return report, files
+    return report, files | ({shape_format(result.source): shape} if shape else {})
 
 
 def _deliver(result: Result, summary: MatchSummary) -> Delivery:
