@@ -5,6 +5,7 @@ import io
 import re
 
 import numpy as np
+import trimesh
 from PIL import Image
 from playwright.sync_api import expect
 from scipy.ndimage import distance_transform_edt
@@ -42,6 +43,14 @@ def download_arrays(page):
     return np.load(io.BytesIO(download(page, "The whole result").data))
 
 
+def read_mesh(file):
+    return trimesh.load_mesh(io.BytesIO(file.data), file.name[-3:], process=False)
+
+
+def download_mesh(page, link):
+    return read_mesh(download(page, link))
+
+
 def fact(page, name):
     return page.get_by_role("tabpanel").locator(f"dt:text-is('{name}') + dd")
 
@@ -62,6 +71,11 @@ def shown_job(page, service, other_than=None):
     assert job["status"] == "succeeded", job["error"]
     expect(page.get_by_role("region", name="Viewer")).to_be_visible()
     return job
+
+
+def settle(page):
+    """Wait until the viewer has all that it needs."""
+    expect(page.locator(".stage-status")).to_be_empty()
 
 
 def pane(page, name):

@@ -6,7 +6,6 @@ import re
 
 import numpy as np
 import pytest
-import trimesh
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -135,21 +134,8 @@ def test_pins_can_be_placed_by_keyboard(page, matched):
 
 def test_carry_things_across(page, matched, pair):
     steps.open_job(page, matched, "transfer")
-    target = steps.pixels(page, "Target")
-    gaps = []
-    for share in "0", "1":
-        page.get_by_label("Towards the target").fill(share)
-        gaps.append(steps.difference(steps.pixels(page, "Source"), target))
-    assert gaps[1] < gaps[0] / 2
-
-    def mesh_from(link):
-        name, data = steps.download(page, link)
-        return trimesh.load(io.BytesIO(data), name[-3:], process=False)
-
-    morphed = mesh_from("an OBJ keeps its quads")
-    gaps = np.linalg.norm(morphed.vertices - pair.target_mesh.vertices[pair.truth], axis=1)
-    assert gaps.mean() < 0.02 * pair.target_mesh.scale
-    colours = mesh_from("The target with the source's colours").visual.vertex_colors[pair.truth]
+    coloured = steps.download_mesh(page, "The target with the source's colours")
+    colours = coloured.visual.vertex_colors[pair.truth]
     assert np.abs(colours.astype(int) - pair.source_mesh.visual.vertex_colors).mean() < 5
 
     labels = np.where(pair.source_mesh.vertices[:, 0] > pair.source_mesh.centroid[0], "front", "back")

@@ -3,7 +3,7 @@ import createClient from "openapi-fetch";
 import { readArrays } from "./arrays";
 import type { paths } from "./schema";
 import { type Form, reply, upload, type Watch } from "./transport";
-import type { Batch, Job, Kind, Options, Schemas } from "./types";
+import type { Batch, Example, ExportOrder, Job, Options, Schemas } from "./types";
 
 const PREFIX = "/api/v1";
 const HUNG_MILLISECONDS = 8000;
@@ -35,10 +35,11 @@ export interface Listing {
 
 export const jobs = {
   list: (query: Listing & { parent?: string }) => reply(GET(`${PREFIX}/jobs`, { params: { query } })) as Promise<Job[]>,
-  get: (id: string) => reply(GET(`${PREFIX}/jobs/{id}`, of(id))) as Promise<Job>,
+  get: (id: string, wait?: number) =>
+    reply(GET(`${PREFIX}/jobs/{id}`, { params: { path: { id }, query: { wait } } })) as Promise<Job>,
   events: (id: string) => new EventSource(`${PREFIX}/jobs/${id}/events`),
   submit: (form: Form<Schemas["Body_submit_match"]>, watch: Watch) => upload<Job>(`${PREFIX}/jobs`, form, watch),
-  example: (kind: Kind) => reply(POST(`${PREFIX}/examples/{kind}`, { params: { path: { kind } } })),
+  example: (kind: Example) => reply(POST(`${PREFIX}/examples/{kind}`, { params: { path: { kind } } })),
   rerun: (id: string, options: Options) => reply(POST(`${PREFIX}/jobs/{id}/rerun`, { ...of(id), body: { options } })),
   replace: (id: string, form: Partial<Form<Schemas["Body_submit_match"]>>, watch: Watch) =>
     upload<Job>(`${PREFIX}/jobs/${id}/replace`, form, watch),
@@ -49,6 +50,11 @@ export const jobs = {
   view: (id: string) => reply(GET(`${PREFIX}/jobs/{id}/view`, { ...of(id), parseAs: "arrayBuffer" })).then(readArrays),
   readPins: (id: string, form: Form<Schemas["Body_parse_pins"]>, watch: Watch) =>
     upload<Schemas["Pins"]>(`${PREFIX}/jobs/${id}/pins`, form, watch),
+  regions: (id: string) => reply(GET(`${PREFIX}/jobs/{id}/regions`, of(id))),
+  readMask: (id: string, form: { file: File; side: string }, watch: Watch) =>
+    upload<{ mask: string[] }>(`${PREFIX}/jobs/${id}/masks`, form, watch),
+  export: (id: string, body: ExportOrder) =>
+    reply(POST(`${PREFIX}/jobs/{id}/exports`, { ...of(id), body })) as Promise<Job>,
   score: (id: string, form: Form<Schemas["Body_submit_score"]>, watch?: Watch) =>
     upload<Job>(`${PREFIX}/jobs/${id}/scores`, form, watch),
   transfer: (id: string, form: Form<Schemas["Body_submit_transfer"]>, watch: Watch) =>

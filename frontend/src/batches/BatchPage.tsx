@@ -8,7 +8,7 @@ import { useAction } from "../api/useAction";
 import { Waiting } from "../jobs/status";
 import { Button } from "../ui/buttons";
 import { DeleteButton } from "../ui/DeleteButton";
-import { DownloadLink } from "../ui/Downloads";
+import { DownloadLink } from "../ui/DownloadLink";
 import { Problem } from "../ui/Notice";
 import { useTitle } from "../ui/navigation";
 import { Placeholder } from "../ui/Placeholder";

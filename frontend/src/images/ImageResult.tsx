@@ -68,11 +68,11 @@ function Photos({ job, arrays, photos }: ResultProps & { photos: Texture[] }) {
       title: SIDE_NAMES[side],
       caption: job[SIDE_KEYS[side]],
       camera: cameras[side],
-      layers: [layers[side]],
+      layers: [() => layers[side]()],
     });
     if (!overlay) return SIDES.map(plain);
     const caption = `${job.source} on ${job.target}`;
-    return [{ ...plain(TARGET), title: "Overlay", caption, layers: [layers[TARGET], () => overlay(opacity)] }];
+    return [{ ...plain(TARGET), title: "Overlay", caption, layers: [() => layers[TARGET](), () => overlay(opacity)] }];
   }, [pair, overlay, opacity]);
   const scene = useMemo((): Scene => {
     if (overlay) return { panes };
@@ -91,7 +91,7 @@ function Photos({ job, arrays, photos }: ResultProps & { photos: Texture[] }) {
     <div class="workspace">
       <Viewer
         scene={scene}
-        provenance={arrays.provenance}
+        provenance={arrays.texts.provenance}
         hint={overlay ? "The source, warped by the homography." : countLinks(links, job.summary.matched)}
         field={overlay ? undefined : field}
         toolbar={

@@ -8,8 +8,9 @@ import type { Job, Kind } from "../api/types";
 import { useAction } from "../api/useAction";
 import { ReplaceSpecimen } from "../batches/Specimens";
 import { OptionFields } from "../options/OptionFields";
+import { InputDrop } from "../start/InputDrop";
+import { type Input, packed } from "../start/inputs";
 import { Button } from "../ui/buttons";
-import { FileDrop } from "../ui/FileDrop";
 import { Notice, Problem } from "../ui/Notice";
 import { batchAddress, jobAddress } from "../ui/navigation";
 import { Disclosure } from "../ui/Section";
@@ -55,14 +56,15 @@ export function Ended({ job }: { job: Job }) {
 function Mend({ job }: { job: Job }) {
   const { suffixes } = useService().limits;
   const { route } = useLocation();
-  const [files, setFiles] = useState<{ source?: File; target?: File }>({});
+  const [files, setFiles] = useState<Record<"source" | "target", Input>>({ source: [], target: [] });
   const [options, setOptions] = useState(job.options);
   const action = useAction();
-  const hasFile = Boolean(files.source || files.target);
+  const hasFile = files.source.length + files.target.length > 0;
 
   async function submit(watch: Watch) {
+    const [source, target] = await Promise.all([files.source, files.target].map((input) => input[0] && packed(input)));
     const { id } = await (hasFile
-      ? jobs.replace(job.id, { ...files, options: JSON.stringify(options) }, watch)
+      ? jobs.replace(job.id, { source, target, options: JSON.stringify(options) }, watch)
       : jobs.rerun(job.id, options));
     route(jobAddress(id));
   }
@@ -70,13 +72,14 @@ function Mend({ job }: { job: Job }) {
   return (
     <Form onSubmit={() => action.run(submit)}>
       {(["source", "target"] as const).map((side) => (
-        <FileDrop
+        <InputDrop
           key={side}
           label={capitalised(side)}
           hint={`Keeps ${job[side]}, unless you choose another`}
-          suffixes={[...new Set(Object.values(suffixes).flat())]}
-          files={[files[side]]}
-          onFiles={([file]) => setFiles({ ...files, [side]: file })}
+          input={files[side]}
+          onInputs={([first, second]) =>
+            setFiles(second ? { source: first, target: second } : { ...files, [side]: first })
+          }
         />
       ))}
       <Disclosure title="Options" open={job.error?.code === "invalid_option"}>

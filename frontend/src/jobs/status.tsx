@@ -76,6 +76,7 @@ export function Working({ jobs }: { jobs: Job[] }) {
     <>
       <p class="row muted" role="status">
         <Spinner /> {capitalised(jobs[0].stage)}…
+        {jobs[0].progress > 0 && <progress aria-label="Progress" value={jobs[0].progress} />}
       </p>
       <Waiting jobs={jobs} />
     </>

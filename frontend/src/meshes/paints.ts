@@ -4,7 +4,7 @@ import { whereMatched, withValidity } from "./geometry";
 import type { Shape } from "./pair";
 import type { Paint } from "./surface";
 
-export type MeshView = "map" | "checker" | "confidence" | "error" | "coarse" | "morph" | "colours";
+export type MeshView = "map" | "checker" | "confidence" | "error" | "coarse" | "colours" | "textures";
 
 export function paintsFor(view: MeshView, shapes: Both<Shape>, errors?: Field): Both<Paint> {
   const [source, target] = shapes;
@@ -27,6 +27,8 @@ export function paintsFor(view: MeshView, shapes: Both<Shape>, errors?: Field): 
         const colours = shapes[giver].ownColours as Uint8Array;
         return { colours: side === giver ? colours : gatherColours(colours, index) };
       }
+      case "textures":
+        return { colours: shapes[side].ownColours ?? plainColours(index.length) };
       default:
         return { colours: mapColours };
     }

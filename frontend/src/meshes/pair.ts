@@ -1,10 +1,22 @@
 /** A mesh result, made ready to draw: both shapes in one space, with the map in each direction. */
-import type { Matrix4 } from "three";
+
+import { Matrix4, Vector3 } from "three";
 import type { Arrays } from "../api/arrays";
+import type { Job } from "../api/types";
 import { Camera } from "../viewer/camera";
 import { confidenceField, type Field, placeColours } from "../viewer/colours";
 import { boundsOf, frame, moved, similarity } from "../viewer/framing";
-import { type Both, both, otherSide, SIDE_KEYS, SOURCE, TARGET } from "../viewer/scene";
+import {
+  type Both,
+  both,
+  otherSide,
+  type Pane,
+  SIDE_KEYS,
+  SIDE_NAMES,
+  type Side,
+  SOURCE,
+  TARGET,
+} from "../viewer/scene";
 import { drawableFaces, whereMatched } from "./geometry";
 import { Picker } from "./picker";
 import { Surface } from "./surface";
@@ -15,6 +27,9 @@ export interface Shape {
   picker: Picker;
   /** The shared space holds a mirrored target reflected, so its pane reflects it back. */
   mirrored: boolean;
+  /** To the shared space: from the arrays that the service sends, and from the file's own frame. */
+  frame: Matrix4;
+  placement: Matrix4;
   /** For each vertex, its partner on the other shape, and the point where it lands there. */
   index: Int32Array;
   landings: Float32Array;
@@ -26,13 +41,15 @@ export interface Shape {
 }
 
 export interface Pair {
+  names: Both<string>;
+  provenance: string;
   shapes: Both<Shape>;
   camera: Camera;
 }
 
 const MAP_PREFIXES = ["", "reverse_"];
 
-export function preparePair(arrays: Arrays, onPickerReady: () => void): Pair {
+export function preparePair(job: Job, arrays: Arrays, onPickerReady: () => void): Pair {
   const inFile = both((side) => arrays.get(`${SIDE_KEYS[side]}_points`, "F32"));
   const faces = both((side) => drawableFaces(inFile[side], arrays.get(`${SIDE_KEYS[side]}_faces`, "U32")));
   const frames = frame(inFile[SOURCE], similarity(arrays.get("transform", "F64")), false, faces[SOURCE]);
@@ -42,14 +59,17 @@ export function preparePair(arrays: Arrays, onPickerReady: () => void): Pair {
   const shapes = both((side): Shape => {
     const [name, map] = [SIDE_KEYS[side], MAP_PREFIXES[side]];
     const points = moved(inFile[side], frames[side]);
+    const origin = new Vector3().fromArray(arrays.get(`${name}_origin`, "F64"));
     const index = arrays.get(`${map}index`, "I32");
     const landings = arrays.get(`${map}matched_points`, "F32");
     const ofGraph = (part: string) => arrays.get(`${name}_graph_${part}`, "I32");
     return {
       points,
-      surface: new Surface(points, faces[side], side === SOURCE ? placed("morphed_points", frames[TARGET]) : undefined),
+      surface: new Surface(points, faces[side]),
       picker: new Picker(points, faces[side], onPickerReady),
       mirrored: frames[side].determinant() < 0,
+      frame: frames[side],
+      placement: frames[side].clone().multiply(new Matrix4().makeTranslation(origin.negate())),
       index,
       landings: moved(landings, frames[otherSide(side)]),
       confidence: confidenceField(arrays.get(`${map}confidence`, "F32"), index),
@@ -60,5 +80,14 @@ export function preparePair(arrays: Arrays, onPickerReady: () => void): Pair {
     };
   });
   const [sourceBounds, targetBounds] = both((side) => boundsOf(shapes[side].points, faces[side]));
-  return { shapes, camera: new Camera(sourceBounds.union(targetBounds), false) };
+  return {
+    names: [job.source, job.target],
+    provenance: arrays.texts.provenance,
+    shapes,
+    camera: new Camera(sourceBounds.union(targetBounds), false),
+  };
+}
+
+export function paneOf({ names, camera, shapes }: Pair, side: Side, layer: Pane["layers"][number]): Pane {
+  return { title: SIDE_NAMES[side], caption: names[side], camera, mirrored: shapes[side].mirrored, layers: [layer] };
 }

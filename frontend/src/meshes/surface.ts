@@ -75,7 +75,6 @@ export class Surface {
   constructor(
     points: Float32Array,
     private readonly faces: Uint32Array,
-    private readonly destination?: Float32Array,
   ) {
     const material = new ShaderMaterial({
       vertexShader: VERTEX_SHADER,
@@ -95,16 +94,16 @@ export class Surface {
     };
   }
 
-  /** `morph` runs from 0, the shape itself, to 1, its destination. */
-  styled({ colours, anchors }: Paint, morph = 0): Mesh | Points {
+  /** `morph` runs from 0, the shape itself, to 1, its `destination`. */
+  styled({ colours, anchors }: Paint, destination?: Float32Array, morph = 0): Mesh | Points {
     setPerVertex(this.geometry, "tint", colours);
     if (anchors) setPerVertex(this.geometry, "anchor", anchors, 4);
-    if (morph > 0 && this.destination && !this.geometry.hasAttribute("destination")) {
-      setPerVertex(this.geometry, "destination", this.destination);
-      setPerVertex(this.geometry, "destinationNormal", vertexNormals(this.destination, this.faces));
+    if (destination && this.geometry.getAttribute("destination")?.array !== destination) {
+      setPerVertex(this.geometry, "destination", destination);
+      setPerVertex(this.geometry, "destinationNormal", vertexNormals(destination, this.faces));
     }
     this.uniforms.checker.value = anchors ? 1 : 0;
-    this.uniforms.morph.value = morph;
+    this.uniforms.morph.value = destination ? morph : 0;
     return this.object;
   }
 }

@@ -6,6 +6,8 @@ import { capitalised } from "../ui/text";
 interface Props {
   /** What the inputs may be. */
   kinds: Kind[];
+  /** The names of those to show; by default all. */
+  only?: string[];
   values: Options;
   onChange: (values: Options) => void;
 }
@@ -18,17 +20,19 @@ export function optionsFor(options: OptionInfo[], kinds: Kind[]): OptionInfo[] {
 }
 
 /** A field for each option that the service describes. */
-export function OptionFields({ kinds, values, onChange }: Props) {
+export function OptionFields({ kinds, only, values, onChange }: Props) {
   return (
     <div class="field-grid">
-      {optionsFor(useService().options, kinds).map((option) => (
-        <OptionField
-          key={option.name}
-          option={option}
-          value={values[option.name] ?? option.default}
-          onChange={(value) => onChange({ ...values, [option.name]: value })}
-        />
-      ))}
+      {optionsFor(useService().options, kinds)
+        .filter(({ name }) => only?.includes(name) ?? true)
+        .map((option) => (
+          <OptionField
+            key={option.name}
+            option={option}
+            value={values[option.name] ?? option.default}
+            onChange={(value) => onChange({ ...values, [option.name]: value })}
+          />
+        ))}
     </div>
   );
 }
@@ -63,8 +67,8 @@ function OptionField({ option, value, onChange }: FieldProps) {
           step={option.type === "integer" ? 1 : "any"}
           min={option.minimum ?? undefined}
           max={option.maximum ?? undefined}
-          value={Number(value)}
-          onChange={(event) => onChange(event.currentTarget.valueAsNumber)}
+          defaultValue={String(value)} // setting the value while it is typed would turn "1.0" into "1"
+          onInput={({ currentTarget: { value, valueAsNumber } }) => value && onChange(valueAsNumber)}
         />
       )}
     </Field>

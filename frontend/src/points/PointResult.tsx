@@ -85,7 +85,7 @@ export default function PointResult({ job, arrays }: ResultProps) {
     <div class="workspace">
       <Viewer
         scene={scene}
-        provenance={arrays.provenance}
+        provenance={arrays.texts.provenance}
         hint={`${countLinks(links, job.summary.matched)} A cross marks a point with no match shown.`}
         field={field}
         toolbar={

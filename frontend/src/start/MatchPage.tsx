@@ -12,12 +12,13 @@ import { JobTable } from "../recent/JobTable";
 import { TruthFields } from "../score/TruthFields";
 import { appliesTo, missingTruth, NO_TRUTH, swapped, truthForm } from "../score/truth";
 import { Button, IconButton } from "../ui/buttons";
-import { FileDrop } from "../ui/FileDrop";
 import { hasSuffix } from "../ui/files";
 import { jobAddress, useTitle } from "../ui/navigation";
 import { Disclosure, Section } from "../ui/Section";
 import { Form, Submit } from "../ui/Submit";
 import { Examples } from "./Examples";
+import { InputDrop } from "./InputDrop";
+import { type Input, packed } from "./inputs";
 
 const RECENT_ROWS = 5;
 const POLL_MILLISECONDS = 1500;
@@ -52,14 +53,13 @@ export function MatchPage() {
 
 function MatchForm() {
   const { limits, options: described } = useService();
-  const [files, setFiles] = useState<(File | undefined)[]>([undefined, undefined]);
+  const [files, setFiles] = useState<Input[]>([[], []]);
   const [options, setOptions] = useState<Options>({});
   const [chosenTruth, setTruth] = useState(NO_TRUTH);
   const { route } = useLocation();
   const action = useAction();
   const [source, target] = files;
-  const suffixes = [...new Set(Object.values(limits.suffixes).flat())];
-  const areImages = files.filter((file) => file !== undefined).map((file) => hasSuffix(file, limits.suffixes.images));
+  const areImages = files.filter(({ length }) => length).map(([file]) => hasSuffix(file, limits.suffixes.images));
   const kinds = (Object.keys(limits.suffixes) as Kind[]).filter(
     (kind) => !areImages.length || areImages.includes(kind === "images"),
   );
@@ -67,9 +67,13 @@ function MatchForm() {
   const hasTruth = truth.kind !== "auto" || truth.files.length > 0;
 
   async function submit(watch: Watch) {
-    if (!source || !target) return;
     const shown = Object.fromEntries(optionsFor(described, kinds).map(({ name }) => [name, options[name]]));
-    const form = { source, target, options: JSON.stringify(shown), ...(hasTruth && truthForm(truth)) };
+    const form = {
+      source: await packed(source),
+      target: await packed(target),
+      options: JSON.stringify(shown),
+      ...(hasTruth && truthForm(truth)),
+    };
     route(jobAddress((await jobs.submit(form, watch)).id, hasTruth ? "score" : undefined));
   }
 
@@ -79,14 +83,12 @@ function MatchForm() {
   }
 
   const [sourceDrop, targetDrop] = SIDES.map((side, slot) => (
-    <FileDrop
+    <InputDrop
       key={side.label}
       {...side}
       large
-      most={2}
-      suffixes={suffixes}
-      files={[files[slot]]}
-      onFiles={(given) => setFiles((before) => (given.length > 1 ? given : before.with(slot, given[0])))}
+      input={files[slot]}
+      onInputs={(given) => setFiles((before) => (given.length > 1 ? given : before.with(slot, given[0])))}
     />
   ));
   return (
@@ -102,6 +104,7 @@ function MatchForm() {
             <b>{kind}</b> {list.join(" ")}
           </small>
         ))}
+        <small>Choose an OBJ together with its MTL and images, or as a ZIP.</small>
       </p>
       <Disclosure title="Options">
         <OptionFields kinds={kinds} values={options} onChange={setOptions} />
@@ -110,7 +113,10 @@ function MatchForm() {
         <TruthFields kinds={kinds} truth={truth} onChange={setTruth} />
         {hasTruth && <Button onClick={() => setTruth(NO_TRUTH)}>Leave out the ground truth</Button>}
       </Disclosure>
-      <Submit action={action} missing={source && target ? hasTruth && missingTruth(truth) : "Choose two files."}>
+      <Submit
+        action={action}
+        missing={source.length && target.length ? hasTruth && missingTruth(truth) : "Choose two files."}
+      >
         Match
       </Submit>
     </Form>

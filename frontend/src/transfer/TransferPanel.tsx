@@ -3,8 +3,8 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { jobs } from "../api/client";
 import { isOpen, type Job, type Match, type Schemas } from "../api/types";
 import { useAction } from "../api/useAction";
+import { Downloads } from "../jobs/Downloads";
 import { Working } from "../jobs/status";
-import { Downloads } from "../ui/Downloads";
 import { FileDrop } from "../ui/FileDrop";
 import { Select } from "../ui/fields";
 import { Notice, Problem } from "../ui/Notice";
@@ -28,7 +28,7 @@ export function TransferPanel({ job, followers }: { job: Match; followers: UseQu
   const action = useAction();
   const transfers = followers.data?.filter(({ task }) => task === "transfer") ?? [];
   const rows = onto === "target" ? job.summary.source_count : job.summary.target_count;
-  const starting = (prefix: string) => job.downloads.filter(({ format }) => format.startsWith(prefix));
+  const coloured = job.downloads.filter(({ format }) => format.startsWith("colors"));
   const [submitted, setSubmitted] = useState<string>();
   const submit = () =>
     action.run(async (watch) => setSubmitted((await jobs.transfer(job.id, { file: files, onto, method }, watch)).id));
@@ -40,15 +40,10 @@ export function TransferPanel({ job, followers }: { job: Match; followers: UseQu
   return (
     <>
       {job.summary.kind === "meshes" && (
-        <>
-          <Section title="Shape">
-            <Downloads downloads={starting("morphed")} />
-          </Section>
-          <Section title="Vertex colours">
-            <Downloads downloads={starting("colors")} />
-            {!starting("colors").length && <small>Neither file has any. Save one with them, as PLY or OBJ.</small>}
-          </Section>
-        </>
+        <Section title="Vertex colours">
+          <Downloads match={job.id} downloads={coloured} />
+          {!coloured.length && <small>Neither file has any. Save one with them, as PLY or OBJ.</small>}
+        </Section>
       )}
       <Section title="Labels and fields">
         <Form onSubmit={submit}>

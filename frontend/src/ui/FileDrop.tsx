@@ -9,16 +9,29 @@ interface Props {
   label: string;
   hint: string;
   files: (File | undefined)[];
-  onFiles: (files: File[]) => void;
+  /** It may refuse them, by returning a sentence that says why. */
+  onFiles: (files: File[]) => unknown;
   /** The most files that it takes at once. */
   most?: number;
   suffixes?: string[];
   /** A dropped folder gives the files with these suffixes. */
   folderSuffixes?: string[];
+  /** The files make one input, which the first names. A dropped folder then includes its subfolders. */
+  isOneInput?: boolean;
   large?: boolean;
 }
 
-export function FileDrop({ label, hint, files, onFiles, most = 1, suffixes, folderSuffixes = suffixes, large }: Props) {
+export function FileDrop({
+  label,
+  hint,
+  files,
+  onFiles,
+  most = 1,
+  suffixes,
+  folderSuffixes = suffixes,
+  isOneInput,
+  large,
+}: Props) {
   const { limits } = useService();
   const [hovering, setHovering] = useState(false);
   const [problem, setProblem] = useState<string>();
@@ -29,15 +42,15 @@ export function FileDrop({ label, hint, files, onFiles, most = 1, suffixes, fold
       offered.length === 0 || offered.length > most
         ? `That gave ${formatCount(offered.length, "usable file")}. Choose ${most > 1 ? `1 to ${most}` : "one"}.`
         : offered.map((file) => objection(file, limits.upload_bytes, suffixes)).find(Boolean);
-    setProblem(found);
-    if (!found) onFiles(offered);
+    const refusal = found ?? onFiles(offered);
+    setProblem(typeof refusal === "string" ? refusal : undefined);
   }
 
   async function drop(event: DragEvent) {
     event.preventDefault();
     setHovering(false);
     const wanted = (file: File) => !folderSuffixes || hasSuffix(file, folderSuffixes);
-    if (event.dataTransfer) take(await droppedFiles(event.dataTransfer, wanted));
+    if (event.dataTransfer) take(await droppedFiles(event.dataTransfer, wanted, isOneInput));
   }
 
   return (
@@ -60,7 +73,7 @@ export function FileDrop({ label, hint, files, onFiles, most = 1, suffixes, fold
         {chosen.length ? <FileCheck2 /> : <FileUp />}
         <span aria-live="polite">
           <b>{label}</b>
-          {chosen.length ? <Chosen files={chosen} /> : <small>{hint}</small>}
+          {chosen.length ? <Chosen files={chosen} isOneInput={isOneInput} /> : <small>{hint}</small>}
         </span>
       </label>
       {problem && <Notice tone="error">{problem}</Notice>}
@@ -68,11 +81,14 @@ export function FileDrop({ label, hint, files, onFiles, most = 1, suffixes, fold
   );
 }
 
-function Chosen({ files }: { files: File[] }) {
+function Chosen({ files, isOneInput }: { files: File[]; isOneInput?: boolean }) {
+  const several = isOneInput
+    ? `${files[0].name} with ${formatCount(files.length - 1, "file")}`
+    : formatCount(files.length, "file");
   const bytes = files.reduce((sum, file) => sum + file.size, 0);
   return (
     <small>
-      <span class="chosen">{files.length > 1 ? formatCount(files.length, "file") : files[0].name}</span>
+      <span class="chosen">{files.length > 1 ? several : files[0].name}</span>
       {` · ${formatBytes(bytes)}`}
     </small>
   );

@@ -20,15 +20,15 @@ export function objection(file: File, limitBytes: number, suffixes?: string[]): 
 }
 
 /** What was dropped. A folder stands for the files in it that `wanted` accepts, named with the folder. */
-export async function droppedFiles(transfer: DataTransfer, wanted: (file: File) => boolean): Promise<File[]> {
+export async function droppedFiles(
+  transfer: DataTransfer,
+  wanted: (file: File) => boolean,
+  isDeep = false,
+): Promise<File[]> {
   const groups = [...transfer.items].map((item) => {
     const entry = item.webkitGetAsEntry();
     if (!entry?.isDirectory) return item.getAsFile() ?? [];
-    return filesIn(entry as FileSystemDirectoryEntry).then((files) =>
-      files
-        .filter((file) => !file.name.startsWith(".") && wanted(file))
-        .map((file) => new File([file], `${entry.name}/${file.name}`, file)),
-    );
+    return filesIn(entry as FileSystemDirectoryEntry, isDeep).then((files) => files.filter(wanted));
   });
   return (await Promise.all(groups)).flat();
 }
@@ -39,12 +39,16 @@ export function save(content: Blob, name: string): void {
   URL.revokeObjectURL(href);
 }
 
-async function filesIn(folder: FileSystemDirectoryEntry): Promise<File[]> {
+async function filesIn(folder: FileSystemDirectoryEntry, isDeep: boolean): Promise<File[]> {
   const reader = folder.createReader();
   const next = () => new Promise<FileSystemEntry[]>((resolve, reject) => reader.readEntries(resolve, reject));
   const entries: FileSystemEntry[] = [];
   for (let some = await next(); some.length; some = await next()) entries.push(...some); // 100 at a time
-  const files = entries.filter((entry): entry is FileSystemFileEntry => entry.isFile);
-  files.sort((first, second) => first.name.localeCompare(second.name));
-  return Promise.all(files.map((entry) => new Promise<File>((resolve, reject) => entry.file(resolve, reject))));
+  const shown = entries.filter(({ name }) => !name.startsWith(".")).sort((a, b) => a.name.localeCompare(b.name));
+  const groups = shown.map(async (entry) => {
+    if (entry.isDirectory) return isDeep ? filesIn(entry as FileSystemDirectoryEntry, isDeep) : [];
+    const file = await new Promise<File>((resolve, reject) => (entry as FileSystemFileEntry).file(resolve, reject));
+    return new File([file], entry.fullPath.slice(1), file);
+  });
+  return (await Promise.all(groups)).flat();
 }

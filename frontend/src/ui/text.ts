@@ -6,6 +6,7 @@ const figures = new Intl.NumberFormat(LOCALE, {
   maximumFractionDigits: 3,
   roundingPriority: "lessPrecision",
 });
+const significant = new Intl.NumberFormat(LOCALE, { maximumSignificantDigits: 2 });
 const moments = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 export function capitalised(text: string): string {
@@ -22,6 +23,15 @@ export function formatNumber(value: number | null): string {
 
 export function formatShare(share: number): string {
   return `${Math.floor(100 * share + 1e-9)}%`; // rounding up would show 100% with something still missing
+}
+
+/** Two figures, however small the value: a file in metres has tiny distances. */
+export function formatFigure(value: number | null): string {
+  return value === null ? "–" : significant.format(value);
+}
+
+export function formatSmallShare(share: number): string {
+  return `${formatFigure(100 * share)}%`;
 }
 
 export function formatBytes(bytes: number): string {

@@ -1,4 +1,4 @@
-import { capitalised, formatNumber } from "../ui/text";
+import { capitalised, formatFigure, formatNumber } from "../ui/text";
 import { type Field, SCALE_STOPS } from "./colours";
 
 export function legendTitle({ name, unit }: Field): string {
@@ -6,7 +6,8 @@ export function legendTitle({ name, unit }: Field): string {
 }
 
 export function legendTicks({ maximum, unit }: Field): string[] {
-  return ["0", formatNumber(maximum / 2), `${unit ? "≥ " : ""}${formatNumber(maximum)}`];
+  const format = maximum < 0.1 ? formatFigure : formatNumber;
+  return ["0", format(maximum / 2), `${unit ? "≥ " : ""}${format(maximum)}`];
 }
 
 export function Legend({ field }: { field: Field }) {

@@ -22,11 +22,13 @@ interface Props {
   hint: string;
   field?: Field;
   onPick?: (probe: Probe) => void;
+  /** Lies over the panes: what is awaited, or why it did not come. */
+  status?: ComponentChildren;
   /** The settings of the current view. */
   children: ComponentChildren;
 }
 
-export function Viewer({ scene, provenance, toolbar, hint, field, onPick, children }: Props) {
+export function Viewer({ scene, provenance, toolbar, hint, field, onPick, status, children }: Props) {
   const root = useRef<HTMLDivElement>(null);
   const [stage, setStage] = useState<Stage | "unsupported">();
   const [readout, setReadout] = useState<string>();
@@ -85,7 +87,7 @@ export function Viewer({ scene, provenance, toolbar, hint, field, onPick, childr
           <IconButton label="Mouse and keyboard controls" icon={Keyboard} onClick={() => setHelping(true)} />
         </div>
       </div>
-      <div class="stage" ref={root} data-picking={Boolean(onPick)}>
+      <div class="stage" ref={root} data-picking={Boolean(onPick ?? scene.brush)}>
         <canvas />
         <canvas />
         <div class="panes">
@@ -98,6 +100,7 @@ export function Viewer({ scene, provenance, toolbar, hint, field, onPick, childr
             </div>
           ))}
         </div>
+        <div class="stage-status stack">{status}</div>
         {stage === "unsupported" && (
           <Notice tone="warning" title="This browser cannot draw the result">
             Turn on WebGL 2 (hardware acceleration) in its settings, or open this address in another browser. The

@@ -1,6 +1,7 @@
 import type { Spot } from "./sketch";
 
 const CLICK_SLACK_PIXELS = 5;
+const DAB_SPACING_PIXELS = 6;
 const KEY_STEP_PIXELS = 24;
 const KEY_ROLL_RADIANS = Math.PI / 12;
 export const ZOOM_STEP = 1.25;
@@ -22,12 +23,16 @@ export interface Intentions {
   reset(): void;
   point(at: Spot | null): void;
   pick(at: Spot): void;
+  /** Whether there is a brush, and something under it. */
+  paint(at: Spot): boolean;
+  lift(): void;
 }
 
 /** Turn mouse, touch and keyboard events into intentions, until `signal` aborts. */
 export function listenForGestures(element: HTMLElement, to: Intentions, signal: AbortSignal): void {
   const pressed = new Map<number, Spot>();
   let travelled = 0;
+  let isPainting = false;
   const spotOf = (event: MouseEvent): Spot => ({ x: event.clientX, y: event.clientY });
   const centre = (): Spot => {
     const { left, top, width, height } = element.getBoundingClientRect();
@@ -44,10 +49,25 @@ export function listenForGestures(element: HTMLElement, to: Intentions, signal: 
     to.roll(bearing(now) - bearing(before));
   }
 
+  function stroke(from: Spot, dx: number, dy: number): void {
+    const dabs = Math.ceil(Math.hypot(dx, dy) / DAB_SPACING_PIXELS);
+    for (let dab = 1; dab <= dabs; dab++) to.paint({ x: from.x + (dx * dab) / dabs, y: from.y + (dy * dab) / dabs });
+    to.point({ x: from.x + dx, y: from.y + dy });
+  }
+
+  function release(event: PointerEvent): boolean {
+    if (isPainting) to.lift();
+    isPainting = false;
+    return pressed.delete(event.pointerId);
+  }
+
   on("pointerdown", (event) => {
     element.setPointerCapture(event.pointerId);
+    release(event); // a second finger ends a stroke
     pressed.set(event.pointerId, spotOf(event));
-    travelled = pressed.size > 1 ? Number.POSITIVE_INFINITY : 0;
+    isPainting =
+      pressed.size === 1 && event.button === 0 && !event.shiftKey && !event.altKey && to.paint(spotOf(event));
+    travelled = pressed.size > 1 || isPainting ? Number.POSITIVE_INFINITY : 0;
   });
   on("pointermove", (event) => {
     const before = pressed.get(event.pointerId);
@@ -55,6 +75,7 @@ export function listenForGestures(element: HTMLElement, to: Intentions, signal: 
     if (!before) return to.point(now);
     const [dx, dy] = [now.x - before.x, now.y - before.y];
     pressed.set(event.pointerId, now);
+    if (isPainting) return stroke(before, dx, dy);
     travelled += Math.hypot(dx, dy);
     if (travelled < CLICK_SLACK_PIXELS) return;
     to.point(null);
@@ -65,11 +86,11 @@ export function listenForGestures(element: HTMLElement, to: Intentions, signal: 
     else to.drag(dx, dy);
   });
   on("pointerup", (event) => {
-    if (!pressed.delete(event.pointerId) || travelled >= CLICK_SLACK_PIXELS || event.button !== 0) return;
+    if (!release(event) || travelled >= CLICK_SLACK_PIXELS || event.button !== 0) return;
     to.point(spotOf(event));
     to.pick(spotOf(event));
   });
-  on("pointercancel", (event) => pressed.delete(event.pointerId));
+  on("pointercancel", release);
   on("pointerleave", (event) => event.pointerType !== "touch" && to.point(null));
   on("contextmenu", (event) => event.preventDefault());
   on("wheel", (event) => {
@@ -85,7 +106,7 @@ export function listenForGestures(element: HTMLElement, to: Intentions, signal: 
     q: () => to.roll(KEY_ROLL_RADIANS),
     e: () => to.roll(-KEY_ROLL_RADIANS),
     "0": () => to.reset(),
-    Enter: () => to.pick(centre()),
+    Enter: () => (to.paint(centre()) ? to.lift() : to.pick(centre())),
   };
   on("keydown", (event) => {
     const arrow = ARROWS[event.key];

@@ -1,4 +1,4 @@
-import type { Object3D } from "three";
+import type { Object3D, OrthographicCamera } from "three";
 import type { Camera, Projection } from "./camera";
 import type { Sketch } from "./sketch";
 
@@ -25,7 +25,7 @@ export interface Pane {
   camera: Camera;
   mirrored?: boolean;
   /** Each is called just before it is drawn, so that one object can look different in two panes. */
-  layers: (() => Object3D)[];
+  layers: ((lens: OrthographicCamera) => Object3D)[];
 }
 
 /** What lies under the pointer. */
@@ -36,11 +36,20 @@ export interface Probe {
   draw(sketch: Sketch): void;
 }
 
+export interface Brush {
+  dab(probe: Probe, pixelsPerUnit: number): void;
+  lift(): void;
+}
+
 /** What a viewer shows. The GPU draws again only when `panes` is a new array or a camera moves. */
 export interface Scene {
   panes: Pane[];
   /** The mark of a click stays for as long as this does. */
   subject?: unknown;
+  /** It is then drawn again at every frame. */
+  isMoving?: boolean;
+  /** With one, a drag that starts on a shape paints it. */
+  brush?: Brush;
   annotate?(sketch: Sketch): void;
   probe?(pane: Side, projection: Projection, x: number, y: number): Probe | null;
 }

@@ -65,6 +65,14 @@ export class Sketch {
     this.context.setLineDash([]);
   }
 
+  /** The reach of a brush. */
+  outline(spot: Spot | null, radius: number): void {
+    if (!spot) return;
+    this.circle(spot, radius, false);
+    this.stroke(INK, 3);
+    this.stroke(PAPER, 1.5);
+  }
+
   /** A dot with a short text beside it. */
   flag(spot: Spot | null, text: string, colour: string, hidden = false): void {
     if (!spot) return;

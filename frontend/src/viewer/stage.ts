@@ -84,6 +84,12 @@ export class Stage {
         this.pointer = at && { pane, at };
         this.schedule();
       },
+      paint: (at) => {
+        const probe = this.scene.brush && this.probe(pane, at);
+        if (probe) this.scene.brush?.dab(probe, this.projection(pane).pixelsPerUnit);
+        return Boolean(probe);
+      },
+      lift: () => this.scene.brush?.lift(),
       pick: (at) => {
         const probe = this.probe(pane, at);
         this.clicked = probe && onPick(probe) ? null : probe;
@@ -134,6 +140,7 @@ export class Stage {
     const projections = this.scene.panes.map((_, pane) => this.projection(pane));
     if (this.shapesStale) this.drawShapes(projections, height);
     this.drawMarks(projections, ratio);
+    if (this.scene.isMoving) this.redraw();
   }
 
   private drawShapes(projections: Projection[], stageHeight: number): void {
@@ -143,7 +150,10 @@ export class Stage {
     projections.forEach((projection, pane) => {
       const { left, top, width, height } = projection.rect;
       renderer.setViewport(left, stageHeight - top - height, width, height);
-      for (const layer of this.scene.panes[pane].layers) renderer.render(layer(), projection.forRenderer());
+      for (const layer of this.scene.panes[pane].layers) {
+        const lens = projection.forRenderer();
+        renderer.render(layer(lens), lens);
+      }
     });
   }
 

@@ -15,10 +15,11 @@ interface Props {
   details?: ComponentChildren;
   /** How the result is corrected; by default, with other options. */
   correction?: ComponentChildren;
+  wrap?: ComponentChildren;
 }
 
 /** The tabs beside the viewer. */
-export function Panels({ job, workspace: { tab, openTab, followers, scoring }, details, correction }: Props) {
+export function Panels({ job, workspace: { tab, openTab, followers, scoring }, details, correction, wrap }: Props) {
   return (
     <Tabs
       current={tab}
@@ -36,6 +37,7 @@ export function Panels({ job, workspace: { tab, openTab, followers, scoring }, d
             <Versions followers={followers.data} />
           </>
         ),
+        ...(wrap ? { wrap } : {}),
         ...(job.summary.kind !== "images" && { transfer: <TransferPanel job={job} followers={followers} /> }),
       }}
     />

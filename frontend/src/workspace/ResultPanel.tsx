@@ -1,8 +1,8 @@
 import type { ComponentChildren } from "preact";
 import type { Match } from "../api/types";
+import { Downloads } from "../jobs/Downloads";
 import { describeSide, Quality } from "../jobs/status";
 import type { Scoring } from "../score/useScoring";
-import { Downloads } from "../ui/Downloads";
 import { type Fact, Facts } from "../ui/Facts";
 import { Notes } from "../ui/Notice";
 import { Section } from "../ui/Section";
@@ -42,7 +42,7 @@ export function ResultPanel({ job, scoring, children }: Props) {
         {children}
       </Section>
       <Section title="Download">
-        <Downloads downloads={job.downloads} />
+        <Downloads match={job.id} downloads={job.downloads} />
       </Section>
     </>
   );
