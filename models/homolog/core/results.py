@@ -143,3 +143,4 @@ class ImageResult(Result):
     model: Model | None  # None when nothing was verified
     matrix: Floats | None  # (3, 3): target ~ H source, or targetᵀ F source = 0
     residual: Floats  # (N,) pixels from the model; NaN if unmatched
+    source_file: bytes = field(default=b"", repr=False)  # the photo, kept only with a homography

@@ -118,6 +118,7 @@ RESULTS = {
             ("model", "model", "json"),
             ("matrix", "matrix", "array"),
             ("residual", "residual", "array"),
+            ("source_file", "source_file", "file"),
         ],
     ),
 }
