@@ -12,7 +12,7 @@ from homolog.core.errors import HomologError, OptionError
 from homolog_cli.match_options import spell_out
 from homolog_cli.terminal import printable
 
-COMMANDS = ("match", "batch", "atlas", "transfer", "score", "benchmark", "serve", "worker", "train")
+COMMANDS = ("match", "batch", "atlas", "photos", "transfer", "score", "benchmark", "serve", "worker", "train")
 EXIT_FAILURE, EXIT_USAGE, EXIT_INTERRUPTED = 1, 2, 130
 
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from homolog.io.masks import load_mask as load_mask
     from homolog.matching.pipeline import match as match
     from homolog.matching.pipeline import prepare as prepare
+    from homolog.multiview.folder import match_photos as match_photos
     from homolog.transfer.landmarks import carry_landmarks as carry_landmarks
     from homolog.transfer.morph import wrap as wrap
     from homolog.transfer.pins import load_pins as load_pins
@@ -38,6 +39,7 @@ _MODULE_OF = {
     "load_pins": "transfer.pins",
     "match": "matching.pipeline",
     "match_batch": "collection.batch",
+    "match_photos": "multiview.folder",
     "place": "collection.placing",
     "prepare": "matching.pipeline",
     "wrap": "transfer.morph",

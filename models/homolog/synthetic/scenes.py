@@ -11,6 +11,7 @@ from scipy.spatial.transform import Rotation
 from homolog.core.arrays import Array, Floats, Ints
 
 TEXTURE_PIXELS = 512
+LEAVES = 1500
 PANEL_SIDE = 2.6  # scene units that one texture covers; a camera sees about four across
 
 Paint = Callable[[np.random.Generator], Array]
@@ -99,6 +100,16 @@ def _render(inverses: Floats, oval: Array, textures: Array, texels: Floats, widt
                 total += top * (i + 1 - v) + bottom * (v - i)
             image[y, x] = total / 4
     return image
+
+
+def dead_leaves(rng: np.random.Generator) -> Array:
+    """Overlapping ellipses of all sizes. They have the statistics of photos, and training never sees them."""
+    texture = np.full((TEXTURE_PIXELS, TEXTURE_PIXELS), 128, np.uint8)
+    for length in np.sort(6 / rng.uniform(0.001, 1, LEAVES) ** 0.6)[::-1]:
+        centre, sides = rng.uniform(0, TEXTURE_PIXELS, 2), length * rng.uniform(0.4, 1.6, 2)
+        box = centre.tolist(), sides.tolist(), rng.uniform(0, 180)
+        cv2.ellipse(texture, box, rng.uniform(20, 235), -1, cv2.LINE_AA)
+    return texture
 
 
 def _box(rng: np.random.Generator) -> list[Floats]:

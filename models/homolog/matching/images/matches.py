@@ -65,9 +65,10 @@ def _local_maps(here: Floats, there: Floats) -> Floats:
 
 
 @torch.inference_mode()
-def propose(source: Photo, target: Photo, device: torch.device) -> MatchList:
-    """The network's matches."""
-    assignment = shipped_network(device)(source.view(device), target.view(device), CONFIG.no_reseeding_share)[-1]
+def propose(source: Photo, target: Photo, device: torch.device, strongest: int | None = None) -> MatchList:
+    """The network's matches, among all keypoints or that many of the first."""
+    views = source.view(device, strongest), target.view(device, strongest)
+    assignment = shipped_network(device)(*views, CONFIG.no_reseeding_share)[-1]
     partner, confidence = (rows[0].cpu().numpy() for rows in assignment.likeliest())
     rows = np.flatnonzero(confidence > CONFIG.lowest_confidence)
     partner, confidence = partner[rows], confidence[rows].astype(np.float64)

@@ -58,5 +58,6 @@ class Photo:
         matrix[:2, 2] = origin
         return matrix
 
-    def view(self, device: torch.device) -> View:
-        return View.normalised(*(torch.from_numpy(rows)[None].to(device) for rows in (self.frames, self.descriptors)))
+    def view(self, device: torch.device, strongest: int | None = None) -> View:
+        parts = self.frames[:strongest], self.descriptors[:strongest]
+        return View.normalised(*(torch.from_numpy(rows)[None].to(device) for rows in parts))

@@ -7,36 +7,24 @@ from pathlib import Path
 from timeit import repeat
 from typing import Any
 
-import cv2
 import numpy as np
 import torch
 from torch import nn
 
-from homolog.core.arrays import Array, Floats
+from homolog.core.arrays import Floats
 from homolog.core.results import ImageResult
 from homolog.matching.images.baselines import stages
 from homolog.matching.images.matches import shipped_network
 from homolog.matching.pipeline import match
 from homolog.networks.sgmnet.graph import View, root_sift, seed_count
 from homolog.networks.sgmnet.model import HEADS, UNITS, WIDTH, Unit
-from homolog.synthetic.scenes import TEXTURE_PIXELS, random_cameras, random_scene
+from homolog.synthetic.scenes import dead_leaves, random_cameras, random_scene
 from homolog_lab.training.images.pairs import IMAGE_SIZE, shoot
 
 KEYPOINT_COUNTS = (1250, 2500, 5000, 10_000)
 HARDNESSES = (0.3, 1.0)
 SCENES = 30
-LEAVES = 1500
 CORRECT_PIXELS = 3.0
-
-
-def dead_leaves(rng: np.random.Generator) -> Array:
-    """Overlapping ellipses of all sizes. They have the statistics of photos, and training never sees them."""
-    texture = np.full((TEXTURE_PIXELS, TEXTURE_PIXELS), 128, np.uint8)
-    for length in np.sort(6 / rng.uniform(0.001, 1, LEAVES) ** 0.6)[::-1]:
-        centre, sides = rng.uniform(0, TEXTURE_PIXELS, 2), length * rng.uniform(0.4, 1.6, 2)
-        box = centre.tolist(), sides.tolist(), rng.uniform(0, 180)
-        cv2.ellipse(texture, box, rng.uniform(20, 235), -1, cv2.LINE_AA)
-    return texture
 
 
 def _scene_errors(hardness: float, seed: int) -> dict[str, Floats]:

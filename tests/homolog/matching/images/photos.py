@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 import homolog
-from homolog_lab.training.images.report import dead_leaves
+from homolog.synthetic.scenes import dead_leaves
 
 SIZE = (512, 512)
 

@@ -15,9 +15,8 @@ import homolog
 from homolog.matching.images.matcher import warm_up
 from homolog.matching.images.matches import shipped_network
 from homolog.synthetic.examples.images import SOURCE_CORNERS, TARGET_CORNERS, example_pair
-from homolog.synthetic.scenes import random_cameras, random_scene
+from homolog.synthetic.scenes import dead_leaves, random_cameras, random_scene
 from homolog_lab.training.images.pairs import IMAGE_SIZE, shoot
-from homolog_lab.training.images.report import dead_leaves
 from tests.homolog.matching.images.photos import errors, own_keypoints, page_of_text, seen, slant, texture, warp
 
 CORNERS = [[0, 0], [511, 0], [511, 511], [0, 511]]
