@@ -4,6 +4,7 @@ import numpy as np
 import trimesh
 
 from homolog.io.landmarks import Landmarks
+from homolog.synthetic.examples.photo_set import example_photos
 from homolog_lab.benchmarks import generated
 
 SOURCES = ("source.obj", "source.off", "source.ply", "character.obj", "skulls/A_J.ply")
@@ -16,6 +17,9 @@ def write_files(folder):
     rows = np.arange(len(pair.source.points))
     marked = rows[::200]
     (folder / "skulls").mkdir()
+    (folder / "photos").mkdir()
+    for photo in example_photos(3, (400, 300)):
+        (folder / "photos" / photo.name).write_bytes(photo.data)
     for names, shape in ((SOURCES, pair.source), (TARGETS, pair.target)):
         mesh = trimesh.Trimesh(shape.points, shape.faces, vertex_colors=[200, 80, 40], process=False)
         for name in names:

@@ -49,6 +49,7 @@ class Image(Origin):
     pixels: NDArray[np.uint8]  # (h, w) grey; smaller than `size` when the photo is large
     size: tuple[int, int]  # width and height of the original, in pixels
     orientation: int = 1  # the EXIF tag that was applied
+    file: bytes = field(default=b"", repr=False)  # the user's own, from which the warped export takes its colours
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

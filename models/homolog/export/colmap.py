@@ -34,11 +34,16 @@ Coordinates are pixels as stored, before any EXIF rotation, with the first pixel
 """
 
 
+def stored_pixels(points: Floats, size: tuple[int, int], orientation: int) -> Floats:
+    """From pixels as displayed to COLMAP's: before any EXIF rotation, with the first one's centre at (0.5, 0.5)."""
+    turn, half = np.array(_TO_STORED[orientation]), np.array(size) / 2
+    return (points + 0.5 - half) @ turn.T + np.abs(turn) @ half
+
+
 def _features(keypoints: Keypoints, points: Floats) -> bytes:
-    turn, half = np.array(_TO_STORED[keypoints.orientation]), np.array(keypoints.size) / 2
-    stored = (points + 0.5 - half) @ turn.T + np.abs(turn) @ half
+    stored = stored_pixels(points, keypoints.size, keypoints.orientation)
     angles = np.radians(keypoints.angles)
-    x, y = turn @ [np.cos(angles), np.sin(angles)]
+    x, y = np.array(_TO_STORED[keypoints.orientation]) @ [np.cos(angles), np.sin(angles)]
     root_sift = np.sqrt(keypoints.descriptors / keypoints.descriptors.sum(axis=1, keepdims=True).clip(1e-30))
     descriptors = np.rint(DESCRIPTOR_LENGTH * root_sift).clip(0, 255).astype(np.uint8)
     columns = [*stored.T, keypoints.sizes / 2, np.arctan2(y, x), *descriptors.T]

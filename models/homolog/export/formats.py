@@ -14,6 +14,7 @@ from homolog.core.results import MeshResult, Result
 from homolog.export import map_files, shape_files
 from homolog.export.archive import write_result
 from homolog.export.colmap import write_colmap
+from homolog.export.warped import lacks_plane, write_warped
 from homolog.io.files import AnyPath, File, load_file, safe_stem, save_file, suffix_of
 from homolog.io.meshes.models import contents
 from homolog.io.meshes.reading import with_blend_shapes
@@ -164,6 +165,9 @@ FORMATS = {
     "source-glb": _input_glb("source"),
     "target-glb": _input_glb("target"),
     "colmap": Format(".colmap.zip", _ZIP, "Features and matches for COLMAP", ("images",), write_colmap),
+    "warped": Format(
+        ".warped.png", "image/png", "The source warped onto the target", ("images",), write_warped, lacks_plane
+    ),
 }
 _BY_SUFFIX = {suffix_of(format.suffix): name for name, format in FORMATS.items()} | {".glb": "fitted-glb"}
 

@@ -100,12 +100,16 @@ def _orientation(picture: PIL.Image.Image) -> int:
 
 
 def displayed(
-    name: str, picture: PIL.Image.Image, mode: Literal["L", "RGB"], may_draft: bool = False
+    name: str,
+    picture: PIL.Image.Image,
+    mode: Literal["L", "RGB"],
+    may_draft: bool = False,
+    kept_pixels: float = KEPT_PIXELS,
 ) -> tuple[PIL.Image.Image, tuple[int, int], int]:
     """The picture, reduced if it is large, its full size as displayed, and its EXIF orientation."""
     check_limit(name, picture.width * picture.height, MAX_PIXELS, "pixels")
     orientation, size = _orientation(picture), picture.size
-    factor = 2 ** int(math.log(max(size[0] * size[1] / KEPT_PIXELS, 1), 4))
+    factor = 2 ** int(math.log(max(size[0] * size[1] / kept_pixels, 1), 4))
     draft = may_draft and picture.draft(mode, (max(1, size[0] // factor), max(1, size[1] // factor)))
     picture.load()
     turn = _orientation(picture)  # Pillow turns a TIFF itself as it loads
@@ -146,7 +150,7 @@ def _decoded(file: File, mode: Literal["L", "RGB"]) -> tuple[PIL.Image.Image, tu
 
 def read_image(file: File) -> Image:
     picture, size, orientation = _decoded(file, "L")
-    return Image(name=file.name, pixels=np.asarray(picture), size=size, orientation=orientation)
+    return Image(name=file.name, pixels=np.asarray(picture), size=size, orientation=orientation, file=file.data)
 
 
 def preview(file: File) -> bytes:

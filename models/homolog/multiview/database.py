@@ -12,7 +12,7 @@ import numpy as np
 from homolog.core.arrays import Floats
 from homolog.core.errors import InputError, OptionError
 from homolog.core.progress import Progress, ignore_progress
-from homolog.export.colmap import _TO_STORED
+from homolog.export.colmap import stored_pixels
 from homolog.io.files import AnyPath
 from homolog.matching.images.features import rescale
 from homolog.multiview.cameras import Exif, make_camera, pycolmap
@@ -43,8 +43,7 @@ class _Photo(NamedTuple):
         return self.size[::-1] if self.orientation >= 5 else self.size
 
     def stored(self, points: Floats) -> Floats:
-        turn, half = np.array(_TO_STORED[self.orientation]), np.array(self.size) / 2
-        return (rescale(points, self.working_size, self.size) + 0.5 - half) @ turn.T + np.abs(turn) @ half
+        return stored_pixels(rescale(points, self.working_size, self.size), self.size, self.orientation)
 
 
 def check_destination(path: Path) -> None:

@@ -76,6 +76,7 @@ def _result(verified: Verified, source: Photo, target: Photo, options: Options) 
         matrix=geometry.matrix,
         residual=geometry.residuals(source.keypoints.points, landings),
         quality=support / (support + CONFIG.half_quality_support),
+        source_file=source.file if geometry.model == "homography" else b"",
     )
 
 

@@ -1,6 +1,6 @@
 """An input at the resolution that the matcher works in. Every threshold in pixels refers to that resolution."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
@@ -30,6 +30,7 @@ class Photo:
     frames: Floats  # (N, 4) x, y, log size, angle in radians
     descriptors: Floats  # (N, 128) RootSIFT
     pyramid: Pyramid | None  # None when the user brought keypoints and no pixels
+    file: bytes = field(default=b"", repr=False)
 
     @classmethod
     def prepare(cls, given: Image | Keypoints, limit: int) -> Photo:
@@ -37,7 +38,8 @@ class Photo:
             return cls.of(given, _within(given.size, CONFIG.working_pixels), None)
         pixels = _reduced(given.pixels, CONFIG.working_pixels)
         small = _reduced(given.pixels, max(CONFIG.detection_pixels, CONFIG.detection_pixels_per_keypoint * limit))
-        return cls.of(detect(replace(given, pixels=small), limit), size_of(pixels), Pyramid.of(pixels))
+        photo = cls.of(detect(replace(given, pixels=small), limit), size_of(pixels), Pyramid.of(pixels))
+        return replace(photo, file=given.file)
 
     @classmethod
     def of(cls, keypoints: Keypoints, size: tuple[int, int], pyramid: Pyramid | None) -> Photo:
