@@ -89,7 +89,14 @@ def _pockets(surface: Surface, is_hidden: Bools) -> Bools:
     first, second = (dense.points[faces[np.arange(len(faces)), (alone + k) % 3]] for k in (1, 2))
     areas = np.bincount(region + 1, dense.areas)
     borders = np.bincount(corners.max(axis=1) + 1, length(first - second) / 2, len(areas))
-    return is_hidden & ((areas > LEAST_POCKET_AREA) & (borders**2 < POCKET_MOUTH * 4 * np.pi * areas))[region + 1]
+    pockets = is_hidden & ((areas > LEAST_POCKET_AREA) & (borders**2 < POCKET_MOUTH * 4 * np.pi * areas))[region + 1]
+    return _with_islands(dense, pockets) if pockets.any() else pockets
+
+
+def _with_islands(dense: Sampling, pockets: Bools) -> Bools:
+    """A patch of a pocket's wall can be glimpsed from outside, as the back of a mouth is through an open neck."""
+    rest, piece = _regions(dense, ~pockets) + 1, dense.components()[1]
+    return pockets | ((np.bincount(rest, dense.areas) <= MOST_LOOSE_AREA)[rest] & np.isin(piece, piece[pockets]))
 
 
 def _are_scraps(dense: Sampling, piece: Ints, is_body: Bools, is_small: Bools) -> Bools:

@@ -121,7 +121,8 @@ def _fit_and_follow(shell: Shell, guide: Guide, scan: Scan, stiffness: float, pr
     starts, members = group(part, count)
     for loose in np.flatnonzero(is_loose):
         own = members[starts[loose] : starts[loose + 1]]
-        goals[own] = kept_in_shape(inner.points[own], goals[own], inner.sampling.areas[own])
+        areas, normals = inner.sampling.areas[own], inner.sampling.normals[own]
+        goals[own] = kept_in_shape(inner.points[own], goals[own], areas, normals)
     points[rows] = _joined(inner, goals, points[rows], is_joint)
     return points
 

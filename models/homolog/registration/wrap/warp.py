@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 from homolog.core.arrays import Bools, Floats, Ints
 from homolog.geometry.rotations import apply, fit_similarity
-from homolog.geometry.vectors import TINY, length
+from homolog.geometry.vectors import TINY, length, unit
 from homolog.registration.wrap.frames import jacobians, nearest_rotations
 from homolog.registration.wrap.poisson import edge_forces
 from homolog.registration.wrap.shell import Shell
@@ -16,7 +16,9 @@ from homolog.registration.wrap.shell import Shell
 CENTRES = 700  # spread over the surface, and as many again where it is closest to what follows
 SMOOTHING = 0.005  # of the surface's spread: the warp overlooks finer detail
 CHUNK_POINTS = 4096
-RIGID_RESIDUAL = 0.5  # of a part's least spread
+MOST_SOLID_RADIUS = 0.04  # in units of √area
+MOST_SOLID_OPENING = 0.3  # the length of a part's mean normal: 0 if it is closed, and 1 if it is flat
+RIGID_RESIDUAL = 0.3  # of a part's least spread: any part that the warp bends less keeps its shape
 RIM_RINGS = 6
 
 
@@ -57,12 +59,17 @@ def follow(before: Floats, after: Floats, points: Floats) -> Floats:
     return moved
 
 
-def kept_in_shape(rest: Floats, moved: Floats, areas: Floats) -> Floats:
-    """A solid part, such as an eyeball, as the similarity closest to its warp. Lashes and clothes must bend."""
-    rigid = apply(fit_similarity(rest, moved, areas / (areas.mean() + TINY)), rest)
-    least_variance = np.linalg.eigvalsh(np.cov(rigid.T, aweights=areas + TINY, bias=True))[0]
-    residual = np.average(length(rigid - moved) ** 2, weights=areas + TINY)
-    return rigid if residual < RIGID_RESIDUAL**2 * least_variance else moved
+def kept_in_shape(rest: Floats, moved: Floats, areas: Floats, normals: Floats) -> Floats:
+    """A solid part, such as an eyeball or a tooth, as a similarity close to its warp. Lashes and clothes must bend."""
+    weights = (areas + TINY) / (areas + TINY).sum()
+    covariance = np.cov(np.hstack([rest, moved]).T, aweights=weights, bias=True)
+    own = covariance[:3, :3]
+    if np.trace(own) < MOST_SOLID_RADIUS**2 and length(weights @ unit(normals)) < MOST_SOLID_OPENING:
+        # The middle stretch, so that a mouth that opens does not enlarge the teeth.
+        scale = float(np.linalg.svdvals(covariance[3:, :3] @ np.linalg.pinv(own))[1])
+        return apply(fit_similarity(rest, moved, weights, scale), rest)
+    rigid = apply(fit_similarity(rest, moved, weights), rest)
+    return rigid if weights @ length(rigid - moved) ** 2 < RIGID_RESIDUAL**2 * np.linalg.eigvalsh(own)[0] else moved
 
 
 def extended(shell: Shell, points: Floats, is_free: Bools) -> Floats:
