@@ -43,7 +43,7 @@ def save_outputs(result: Result, outputs: dict[Path, str], options: dict[str, An
     for path, format in sorted(outputs.items(), key=lambda output: uses_wrap(output[1])):
         with progress_bar() as progress:
             result.save(path, format, progress=progress, **options)
-        if uses_wrap(format) and not has_wrapped:
+        if not has_wrapped and (uses_wrap(format) or result.options.wrap):
             print(_figures(wrap(result)))
             has_wrapped = True
         print(printable("\n".join([*(remarks(result, format) if options.get("bake", True) else []), f"Saved {path}"])))

@@ -46,6 +46,9 @@ class Options:
         "Whether hidden and loose parts that the other shape lacks, such as eyes and teeth, are found and left out.",
         ("meshes",),
     )
+    wrap: bool = _option(
+        False, "Wrap the source now, and let the map follow the wrap, so that all that is carried agrees.", ("meshes",)
+    )
     stiffness: float = _option(
         1.0, "Above 1 the wrap keeps more of the source's own form; below 1 it fits closer.", ("meshes",), ge=0.1, le=10
     )

@@ -12,7 +12,8 @@ from homolog.core.progress import Progress
 from homolog.core.provenance import provenance, provenance_lines
 from homolog.core.results import MeshResult
 from homolog.export.gltf import write_glb
-from homolog.geometry.fields import area_vectors, unit
+from homolog.geometry.fields import area_vectors
+from homolog.geometry.vectors import unit
 from homolog.io.files import File, write_zip
 from homolog.io.meshes.gltf import Gltf
 from homolog.io.meshes.models import MATTE, Model, add_texture, contents, linear_parts, open_model

@@ -11,12 +11,8 @@ FAINT_WEIGHT = 1e-9  # of the mean weight: settles the parts that have none
 
 
 def area_vectors(corners: Floats) -> Floats:
-    """(F, 3) normals of (F, 3, 3) triangles, as long as their areas."""
+    """(F, 3) normals of (F, 3, 3) triangles, as long as their areas. Unlike the kernel, it does not load numba."""
     return np.nan_to_num(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])) / 2
-
-
-def unit(vectors: Floats) -> Floats:
-    return vectors / np.sqrt(np.einsum("...d,...d->...", vectors, vectors)).clip(1e-30)[..., None]
 
 
 def spread(points: Floats, faces: Ints, values: Floats, weights: Floats, smoothing: float) -> Floats:

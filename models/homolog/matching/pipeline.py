@@ -20,7 +20,7 @@ import homolog
 from homolog.core.errors import OptionError
 from homolog.core.inputs import Input, Mesh
 from homolog.core.options import KINDS, Kind, Options, check_options_apply, make_options
-from homolog.core.progress import Progress, ignore_progress
+from homolog.core.progress import Progress, ignore_progress, part_of
 from homolog.core.results import GENERAL_DOUBT, Result
 from homolog.core.selectors import Mask
 from homolog.io.objects import to_input
@@ -28,6 +28,7 @@ from homolog.matching.kinds import choose_kind
 
 HASH_CHARACTERS = 16
 QUICK_FILE_BYTES = 100_000  # a smaller file is read before a thread could start
+WRAP_START = 0.7  # of the progress
 MASK_OPTIONS = "source_mask", "target_mask"
 
 
@@ -158,6 +159,11 @@ def match(source: Any, target: Any, *, progress: Progress = ignore_progress, **o
         forms = both(lambda side, _: given[side].form(kind, items[side], checked, side))
         matcher = _subjects() if kind == "meshes" else _matcher(kind)
         result = with_cpu_fallback(lambda options: matcher.match(*forms, options, progress), checked)
+        if checked.wrap:
+            from homolog.registration.wrap.landing import with_wrap_as_map
+            from homolog.registration.wrap.template import wrap_template
+
+            result = with_wrap_as_map(result, wrap_template(result, part_of(progress, WRAP_START, 1)))
     doubt = (result.doubt or GENERAL_DOUBT) if result.is_doubtful else ""
     notes = [*filter(None, [doubt]), *(f"{item.name}: {note}" for item in items for note in item.notes), *result.notes]
     return replace(result, notes=tuple(dict.fromkeys(notes)), doubt=doubt, versions=versions(kind))

@@ -27,5 +27,12 @@ def wrap(result: Result, progress: Progress = ignore_progress) -> Wrap:
     return result.wrap or _wraps[result]
 
 
+def wrapped(result: MeshResult, progress: Progress = ignore_progress) -> MeshResult:
+    """The result as `match(..., wrap=True)` gives it: holding its wrap, and with a map that follows the wrap."""
+    from homolog.registration.wrap.landing import with_wrap_as_map
+
+    return result if result.wrap else with_wrap_as_map(result, wrap(result, progress))
+
+
 def morphed_points(result: MeshResult) -> Floats:
     return wrap(result).points

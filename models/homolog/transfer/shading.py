@@ -3,7 +3,7 @@
 import numpy as np
 
 from homolog.core.arrays import Floats, Ints
-from homolog.geometry.fields import unit
+from homolog.geometry.vectors import unit
 from homolog.io.meshes.models import Model, linear_parts, part_faces
 from homolog.io.meshes.polygons import row_kinds, vertex_normals
 

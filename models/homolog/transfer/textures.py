@@ -14,7 +14,8 @@ from homolog.core.arrays import Array, Bools, Floats, Ints
 from homolog.core.errors import InputError
 from homolog.core.inputs import Mesh
 from homolog.core.progress import Progress
-from homolog.geometry.fields import area_vectors, spread, unit
+from homolog.geometry.fields import area_vectors, spread
+from homolog.geometry.vectors import unit
 from homolog.io.meshes.models import FLAT_NORMAL
 from homolog.transfer.appearance import Appearance, Interpolant
 from homolog.transfer.sheets import Layout, Raster, cast, ray_scene
