@@ -11,7 +11,7 @@ export async function exported(
   order: ExportOrder,
   signal: AbortSignal,
   onChange: (job: Job) => void,
-): Promise<File> {
+): Promise<{ file: File; notes: string[] }> {
   let job = await jobs.export(match, order);
   onChange(job);
   while (isOpen(job)) {
@@ -22,5 +22,5 @@ export async function exported(
   if (job.status !== "succeeded") {
     throw new Failure(job.error?.code ?? job.status, job.error?.message ?? "The export was cancelled.");
   }
-  return download(job.downloads[0].url);
+  return { file: await download(job.downloads[0].url), notes: job.notes };
 }

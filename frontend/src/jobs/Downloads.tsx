@@ -24,10 +24,13 @@ export function Downloads({ downloads, ...props }: Props & { downloads: Download
 function Offer({ offer: { url, label, suffix, format, needs_worker }, match, settings }: Props & { offer: Download }) {
   const [job, setJob] = useState<Job>();
   const make = (signal: AbortSignal) =>
-    exported(match as string, { ...settings, format }, signal, setJob).catch((error) => {
-      setJob(undefined);
-      throw error;
-    });
+    exported(match as string, { ...settings, format }, signal, setJob).then(
+      ({ file }) => file,
+      (error) => {
+        setJob(undefined);
+        throw error;
+      },
+    );
   return (
     <li>
       <DownloadLink url={url} get={match && needs_worker ? make : undefined}>

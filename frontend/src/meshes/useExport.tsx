@@ -13,7 +13,10 @@ export function useExport<T>(match: Job, order: ExportOrder, read: (file: File) 
   const [job, setJob] = useState<Job>();
   const { data, error, isFetching } = useQuery({
     queryKey: ["export", match.id, order],
-    queryFn: ({ signal }) => exported(match.id, order, signal, setJob).then(read),
+    async queryFn({ signal }) {
+      const { file, notes } = await exported(match.id, order, signal, setJob);
+      return { content: await read(file), notes };
+    },
     enabled: isWanted,
     staleTime: "static",
   });
@@ -25,7 +28,11 @@ export function useExport<T>(match: Job, order: ExportOrder, read: (file: File) 
         <Spinner /> Loading…
       </p>
     );
-  return { data, notes: job?.notes ?? [], status: isWanted && (isFetching ? progress : <Problem error={error} />) };
+  return {
+    data: data?.content,
+    notes: data?.notes ?? [],
+    status: isWanted && (isFetching ? progress : <Problem error={error} />),
+  };
 }
 
 export function offers({ downloads }: Job, format: string): boolean {

@@ -43,10 +43,10 @@ export class Model {
       mesh.material.side = DoubleSide;
       if (mesh.material instanceof MeshStandardMaterial) mesh.material.metalness = 0; // with nothing to reflect, metal is black
     });
-    const key = new DirectionalLight("white", 1.7);
+    const key = new DirectionalLight("white", 2.1);
     key.position.set(-0.4, 0.55, 0.75);
     this.stand.matrixAutoUpdate = false;
-    this.scene.add(this.stand.add(gltf.scene), key, new HemisphereLight("white", "#b0b0b0", 1.7));
+    this.scene.add(this.stand.add(gltf.scene), key, new HemisphereLight("white", "#b0b0b0", 1));
     this.mixer = new AnimationMixer(gltf.scene);
     this.clips = gltf.animations.map(({ name }) => name);
     this.blendShapes = [...new Set(this.meshes.flatMap(({ mesh }) => Object.keys(mesh.morphTargetDictionary ?? {})))];

@@ -4,12 +4,12 @@ import { useService } from "../api/queries";
 import type { Match, Options } from "../api/types";
 import { Downloads } from "../jobs/Downloads";
 import { useRerun } from "../jobs/useRerun";
-import { offers } from "../meshes/useExport";
+import { offers, useModel } from "../meshes/useExport";
 import { OptionFields } from "../options/OptionFields";
 import { Button } from "../ui/buttons";
 import { Facts } from "../ui/Facts";
 import { Select, Toggle } from "../ui/fields";
-import { Notice, Problem } from "../ui/Notice";
+import { Notes, Notice, Problem } from "../ui/Notice";
 import { Disclosure, Section } from "../ui/Section";
 import { Form, Submit } from "../ui/Submit";
 import { formatFigure, formatSmallShare } from "../ui/text";
@@ -34,16 +34,17 @@ interface Props {
 }
 
 export function WrapPanel(props: Props) {
+  const { notes } = useModel(props.job, "fitted-glb", false); // once the viewer has asked for it
   return (
     <>
-      {props.wrap && <Fit {...props.wrap.figures} />}
+      {props.wrap && <Fit {...props.wrap.figures} notes={notes} />}
       <Adjust {...props} />
       <Exports job={props.job} />
     </>
   );
 }
 
-function Fit({ folded_share, mean_distance, gap_share, warning }: Wrap["figures"]) {
+function Fit({ folded_share, mean_distance, gap_share, warning, notes }: Wrap["figures"] & { notes: string[] }) {
   return (
     <Section title="Fit">
       {warning && <Notice tone="warning">{warning}</Notice>}
@@ -56,6 +57,7 @@ function Fit({ folded_share, mean_distance, gap_share, warning }: Wrap["figures"
         ]}
       />
       <small>The distance is from the target, in its units. Gaps are where the two surfaces stay apart.</small>
+      <Notes notes={notes} />
     </Section>
   );
 }

@@ -76,7 +76,7 @@ export function useFitted(job: Match, pair: Pair, isWanted: boolean): Showing {
   );
   return {
     scene,
-    hint: fitted.notes.join(" ") || HINT,
+    hint: HINT,
     status: [fitted.status, plain.status, rigged.status],
     settings,
   };
