@@ -14,13 +14,25 @@ from starlette.exceptions import HTTPException
 
 from homolog import __version__
 from homolog.core.errors import HomologError
-from homolog.core.limits import MAX_BATCH_TARGETS
 from homolog_api import problems
 from homolog_api.guard import Guard
 from homolog_api.jobs.dispatcher import Dispatcher
 from homolog_api.jobs.tickets import Tickets
-from homolog_api.routes import batches, bundles, corrections, jobs, masks, results, service, sessions, workers
-from homolog_api.settings import Settings
+from homolog_api.routes import (
+    atlases,
+    batches,
+    bundles,
+    corrections,
+    jobs,
+    masks,
+    photo_sets,
+    results,
+    service,
+    sessions,
+    statistics,
+    workers,
+)
+from homolog_api.settings import MAX_UPLOADED_FILES, Settings
 from homolog_worker.protocol import API_PREFIX
 
 PAGE = Path(__file__).parent / "static"
@@ -31,7 +43,8 @@ def create_app(settings: Settings) -> FastAPI:
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Dispatcher]]:
         assert settings.broker_url, "the supervisor starts a broker if none is set"
         with closing(Dispatcher(settings, Tickets(settings.broker_url, settings.run_seconds))) as dispatcher:
-            loops = asyncio.gather(dispatcher.keep_publishing(), dispatcher.keep_sweeping(), return_exceptions=True)
+            chores = dispatcher.keep_publishing(), dispatcher.keep_planning(), dispatcher.keep_sweeping()
+            loops = asyncio.gather(*chores, return_exceptions=True)
             yield {"dispatcher": dispatcher}
             loops.cancel()
 
@@ -45,7 +58,7 @@ def create_app(settings: Settings) -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
-        form_limits={"max_files": MAX_BATCH_TARGETS + 2},  # with the template and its landmarks
+        form_limits={"max_files": MAX_UPLOADED_FILES},
     )
     failure: dict[str, Any] = {"model": problems.ErrorReply, "description": "A stable code, and what to do."}
     api = APIRouter(
@@ -53,7 +66,8 @@ def create_app(settings: Settings) -> FastAPI:
         responses={"default": failure},
         dependencies=[Security(HTTPBearer(auto_error=False))],  # for OpenAPI alone: the guard checks the token
     )
-    for resource in (service, sessions, jobs, corrections, masks, results, batches, bundles, workers):
+    collections = batches, bundles, atlases, statistics, photo_sets
+    for resource in (service, sessions, jobs, corrections, masks, results, *collections, workers):
         api.include_router(resource.router)
     app.include_router(api)
     app.frontend("/", directory=PAGE, fallback="index.html", check_dir=False)

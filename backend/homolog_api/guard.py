@@ -18,7 +18,7 @@ DEFAULT_PORTS = {"http": "80", "https": "443"}
 OPEN_PATHS = (f"{API_PREFIX}/health", f"{API_PREFIX}/session")
 WORKER_PREFIX = f"{API_PREFIX}/worker"
 SMALL_BODY_BYTES = 2**20  # JSON, or the fields and boundaries of a form
-PICKED_BODY_BYTES = 2**24  # pins and masks, which can list most of a mesh's vertices
+PICKED_BODY_BYTES = 2**24  # a table, or pins and masks, which can list most of a mesh's vertices
 SECURITY_HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; connect-src 'self' blob:; img-src 'self' data: blob:; font-src 'self' data:; "
@@ -29,9 +29,9 @@ SECURITY_HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-_JOB_UPLOAD = re.compile(r"/jobs(/[^/]+/(scores|transfers|replace))?|/batches/(check|[^/]+/rows/[^/]+/target)")
-_BATCH_UPLOAD = re.compile(r"/batches(/[^/]+/rows)?")
-_PICKED = re.compile(r"/jobs/[^/]+/(rerun|pins|masks)")
+_JOB_UPLOAD = re.compile(r"/jobs(/[^/]+/(scores|transfers|replace))?|/batches/check|/.+/rows/[^/]+/target")
+_BATCH_UPLOAD = re.compile(r"/(batches|atlases|photo-sets)(/[^/]+/rows)?")
+_PICKED = re.compile(r"/jobs/[^/]+/(rerun|pins|masks)|/atlases/[^/]+/covariates")
 _HOST = re.compile(r"(?:\[(?P<v6>[^\]]+)\]|(?P<name>[^:]+))(?::(?P<port>\d+))?")
 
 
@@ -118,7 +118,7 @@ class Guard:
         route = path.removeprefix(API_PREFIX) if request.method in ("POST", "PUT") else ""
         is_upload = True
         if _BATCH_UPLOAD.fullmatch(route):
-            limit, what = self._settings.batch_bytes, "a batch"
+            limit, what = self._settings.batch_bytes, "a batch, an atlas or a photo set"
         elif _JOB_UPLOAD.fullmatch(route):
             limit = 2 * self._settings.upload_bytes + SMALL_BODY_BYTES
             what = f"a job, with {self._settings.upload_bytes:,} for each file"

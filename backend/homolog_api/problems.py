@@ -10,7 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from homolog.core.errors import HomologError, LimitError
-from homolog.core.limits import MAX_BATCH_TARGETS
+from homolog_api.settings import MAX_UPLOADED_FILES
 from homolog_worker.protocol import Message, Problem
 
 log = logging.getLogger(__name__)
@@ -73,7 +73,7 @@ def _explain(error: Exception) -> HomologError:
         case HTTPException(status_code=404):
             return Refusal("not_found", "There is nothing at this address.")
         case HTTPException(detail=detail) if detail.startswith("Too many files"):
-            return LimitError(f"There are too many files; the limit is {MAX_BATCH_TARGETS:,} targets. Split the batch.")
+            return LimitError(f"There are too many files; the limit is {MAX_UPLOADED_FILES:,} at a time. Send fewer.")
         case HTTPException():
             return Refusal("invalid_request", f"The request is not valid. {error.detail.rstrip('.')}.")
         case OSError() if error.errno in NO_ROOM:

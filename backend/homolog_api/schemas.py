@@ -2,7 +2,7 @@
 
 from collections import Counter
 from datetime import datetime
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 from pydantic import Field
 
@@ -10,9 +10,11 @@ from homolog.core.options import Kind
 from homolog.export.formats import ExportOptions
 from homolog_api.jobs.dispatcher import Dispatcher, Obstacle
 from homolog_api.jobs.exports import needs_worker
-from homolog_api.jobs.records import BatchRecord, Record, Status
+from homolog_api.jobs.records import BatchRecord, CollectionKind, Record, Status
 from homolog_worker.protocol import API_PREFIX, Message, Problem, Task
 from homolog_worker.reports import MatchSummary, Offer, Report, Scores, WrapSummary
+
+_COLLECTIONS = get_args(CollectionKind)
 
 
 class Download(Offer):
@@ -39,6 +41,8 @@ class Job(Message):
     options: dict[str, Any] = Field(description="Of a match, those that differ from their defaults.")
     parent: str | None = Field(description="The match that this job solves again, or whose result it uses.")
     batch: str | None
+    atlas: str | None
+    photo_set: str | None
     row: int | None
     summary: MatchSummary | None
     score: Scores | None
@@ -54,6 +58,9 @@ class Job(Message):
             "source": job.inputs[0],
             "target": job.inputs[-1],
             "can_retry": job.can_retry,
+            **{
+                kind.replace(" ", "_"): job.collection if kind == job.collection_kind else None for kind in _COLLECTIONS
+            },
             "stage": step.stage,
             "progress": step.done,
             "waiting_for": dispatcher.waiting_for(job),
@@ -107,6 +114,7 @@ class Counts(Message):
     doubtful: int = Field(0, description="Of those that succeeded.")
     failed: int = 0
     cancelled: int = 0
+    excluded: int = Field(0, description="From an atlas's statistics.")
 
 
 class BatchInfo(Message):
@@ -177,8 +185,11 @@ class OptionInfo(Message):
 
 class Limits(Message):
     upload_bytes: int = Field(description="For each file.")
-    batch_bytes: int
+    batch_bytes: int = Field(description="For one upload to a batch, an atlas or a photo set.")
     batch_targets: int
+    atlas_specimens: int
+    atlas_vertices: tuple[int, int] = Field(description="The fewest and the most.")
+    set_photos: int
     queued_jobs: int
     run_seconds: float
     vertices: int

@@ -9,6 +9,8 @@ from homolog.core.limits import MAX_FILE_BYTES
 from homolog_worker.protocol import HEARTBEAT_SECONDS
 from homolog_worker.settings import BrokerAddress, EnvironmentSettings, Token
 
+MAX_UPLOADED_FILES = 4_100  # in one request: the largest atlas, with landmarks for every specimen
+
 
 class Settings(EnvironmentSettings):
     host: str = "127.0.0.1"

@@ -57,7 +57,7 @@ def state(service, job):
 
 
 def empty(service):
-    for kind in ("batches", "jobs"):
+    for kind in ("batches", "atlases", "photo-sets", "jobs"):
         for each in service.get(f"/{kind}", limit=1000):
             service.client.delete(f"/{kind}/{each['id']}").raise_for_status()
 
@@ -149,6 +149,22 @@ def landmarks_on(mesh, name, shift=0):
     points = read_mesh(mesh).points[MARKED] + shift
     landmarks = Landmarks(name=name, points=points, labels=tuple("abcd"), space="LPS")
     return File(name, write_landmarks(landmarks, "fcsv"))
+
+
+def drop(service, route, files, folder="folder", **fields):
+    """Send files as a browser sends a dropped folder."""
+    return service.client.post(
+        route, files=[("files", (f"{folder}/{name}", data)) for name, data in files], data=fields
+    )
+
+
+def settled(service, route):
+    """An atlas or a photo set, once its work has ended."""
+    return until(lambda: (now := service.get(route, wait=10))["status"] not in ("queued", "running") and now)
+
+
+def started_steps(service):
+    return service.log.count(" atlas started") + service.log.count(" photos started")
 
 
 def bundle_of(service, batch):

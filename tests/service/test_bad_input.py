@@ -9,6 +9,7 @@ import pytest
 from homolog.io.files import File
 from tests.service.helpers import (
     check_problem,
+    drop,
     failure,
     image_pair,
     mesh_pair,
@@ -96,6 +97,8 @@ def test_schemathesis_finds_no_server_error_and_no_reply_outside_the_schema(star
     landmarks = table("landmarks.csv", np.eye(3))
     ids = {"jobs": service.finish(service.submit(SOURCE, TARGET))["id"]}
     ids["batches"] = service.submit_batch(File("empty.ply", b""), landmarks, [template, target])["id"]
+    for name, suffix in ("atlases", "ply"), ("photo-sets", "jpg"):
+        ids[name] = drop(service, f"/{name}", [File(f"{n}.{suffix}", bytes(n)) for n in range(4)]).json()["id"]
     settings = (
         f'[[operations]]\ninclude-path-regex = "/{name}/"\nparameters = {{ id = "{each}" }}\n'
         for name, each in ids.items()
@@ -105,7 +108,7 @@ def test_schemathesis_finds_no_server_error_and_no_reply_outside_the_schema(star
     run += ["--checks=not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"]
     run += ["--phases=coverage,fuzzing", "--max-examples=10", "--seed=1", "--suppress-health-check=all"]
     run += ["--request-timeout=300", "--exclude-method=DELETE", "--exclude-tag=workers"]
-    run += ["--exclude-operation-id=submit_example"]
+    run += ["--exclude-operation-id-regex=submit_example"]
     ended = subprocess.run(run, cwd=tmp_path, capture_output=True, text=True)
     assert ended.returncode == 0, ended.stdout + ended.stderr
     assert "Traceback" not in service.log

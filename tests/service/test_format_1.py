@@ -7,6 +7,10 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
+import pytest
+
+from homolog.io.landmarks import read_landmarks
 from homolog_api.jobs.store import Store
 from tests.service.helpers import bundle_of, quality_rows, state, view_of
 
@@ -64,3 +68,25 @@ def test_an_upgraded_store_has_the_tables_of_a_new_one_and_knows_what_is_doubtfu
     with closing(Store(old)) as store:
         assert store.count_rows(job["batch"]) == {"succeeded": 2, "failed": 1, "doubtful": 1}
         assert "may be wrong" in store.get(job["id"]).report.summary.doubt
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("a.fcsv", "# CoordinateSystem = LPS\n1,1.5,2,3,0,0,0,1,1,1,0,Höcker,,\n".encode("cp1252")),
+        ("a.fcsv", "# CoordinateSystem = LPS;;;\n1;1,5;2;3;0;0;0;1;1;1;0;Höcker;;\n".encode("cp1252")),
+        ("a.fcsv", "# CoordinateSystem = LPS\n1\t1.5\t2\t3\t0\t0\t0\t1\t1\t1\t0\tHöcker\t\t\n".encode("utf-16")),
+        ("a.csv", "label;x;y;z\nHöcker;1,5;2;3\n".encode("cp1252")),
+    ],
+)
+def test_a_batch_keeps_the_landmarks_of_a_file_that_is_no_longer_accepted(tmp_path, name, data):
+    folder = shutil.copytree(FOLDER / "data", tmp_path / "data")
+    with closing(sqlite3.connect(folder / "jobs.sqlite")) as database, database:
+        query = "UPDATE files SET name = ? WHERE role = 'landmarks' RETURNING blob"
+        for (blob,) in database.execute(query, [name]).fetchall():
+            (folder / "files" / blob).write_bytes(data)
+    with closing(Store(folder)) as store:
+        for job in REPLIES["batch"]["rows"]:
+            landmarks = read_landmarks(store.blobs.read(store.files(job["id"])["landmarks"]))
+            assert (landmarks.labels, landmarks.space) == (("Höcker",), "LPS" if name == "a.fcsv" else None)
+            np.testing.assert_array_equal(landmarks.points, [[1.5, 2, 3]])

@@ -7,16 +7,17 @@ from pydantic import BaseModel, ConfigDict, Field
 API_PREFIX = "/api/v1"
 HEARTBEAT_SECONDS = 0.5
 
-Task = Literal["match", "score", "transfer", "export", "check"]
+Task = Literal["match", "score", "transfer", "export", "check", "atlas", "photos"]  # the last two are steps of a build
 
 # A job's files go by role.
 SIDES = ("source", "target")
 LANDMARKS = "landmarks"  # on the source, in a batch
 FIELD = "field"  # what a transfer carries
-RESULT = "result"  # the NPZ of a match: its output, and an input of its follow-ups
+RESULT = "result"  # the NPZ of a match: its output, and an input of its follow-ups. Also the output of a step
 VIEW = "view"  # the arrays that show a score
 MORPH_VIEW = "morph-view"  # the arrays that show the wrap
 REGIONS = "regions"  # what a mask can name
+THUMBNAIL = "thumbnail"  # of a photo in a set
 TRUTH = ("truth", "second-truth")
 
 
@@ -35,6 +36,7 @@ class Assignment(Message):
     task: Task
     options: dict[str, Any]
     inputs: dict[str, str] = Field(description="The name of the file in each role.")
+    blobs: dict[str, str] = Field(description="For each role, a text that names that content and no other.")
 
 
 class Step(Message):

@@ -1,6 +1,6 @@
 """What a finished job says about itself."""
 
-from typing import Self
+from typing import Any, Self
 
 from pydantic import Field
 
@@ -69,6 +69,7 @@ class Report(Message):
     score: Scores | None = None
     wrap: WrapSummary | None = None
     notes: list[str] = Field(default=[], description="What an export lacks.")
+    facts: dict[str, Any] = Field(default={}, description="What a step tells the planner of its build.")
     offers: list[Offer]
 
 

@@ -1,5 +1,6 @@
 """Uploads and results on disk. A blob has a random name and never changes; the job store says what it is."""
 
+import hashlib
 import os
 import re
 import secrets
@@ -40,6 +41,10 @@ class Blobs:
 
     def read(self, file: StoredFile) -> File:
         return File(file.name, self.path(file).read_bytes())
+
+    def sha256(self, file: StoredFile) -> str:
+        with self.path(file).open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
 
     def has_room(self, size: int) -> bool:
         return shutil.disk_usage(self.folder.parent).free >= size + RESERVE_BYTES

@@ -5,24 +5,27 @@ import sqlite3
 from collections.abc import Callable
 from pathlib import Path
 
-from homolog.core.results import GENERAL_DOUBT, TRUSTED_QUALITY
+from homolog_api.jobs import format_1
 from homolog_api.jobs.blobs import Blobs
 from homolog_api.problems import Refusal, disk_full
 
 FORMAT_VERSION = 2
 SPARE_BYTES = 4 * 2**20
-SCHEMA = """
-CREATE TABLE batches (
-    id TEXT PRIMARY KEY, created REAL NOT NULL, template TEXT NOT NULL, landmarks TEXT NOT NULL,
-    landmark_names TEXT NOT NULL, options TEXT NOT NULL
+TABLES = """
+CREATE TABLE collections (
+    id TEXT PRIMARY KEY, created REAL NOT NULL, kind TEXT NOT NULL,
+    status TEXT,                -- of a build, which is an atlas or a photo set; a batch has only those of its rows
+    is_stale INTEGER NOT NULL DEFAULT 0,  -- a build must be planned again
+    name TEXT NOT NULL, recipe TEXT NOT NULL, state TEXT
 );
 CREATE TABLE jobs (
     id TEXT PRIMARY KEY, task TEXT NOT NULL, options TEXT NOT NULL,
     inputs TEXT NOT NULL,       -- the names of what is matched, as a JSON list
     parent TEXT REFERENCES jobs ON DELETE SET NULL,
-    batch TEXT REFERENCES batches ON DELETE CASCADE,
+    collection TEXT REFERENCES collections ON DELETE CASCADE,
     row INTEGER,
-    chosen INTEGER NOT NULL,    -- of the jobs of one row, the batch uses that with the highest
+    step TEXT,                  -- its key in a build's plan
+    chosen INTEGER NOT NULL,    -- of the jobs of one row, the collection uses that with the highest
     is_replaced INTEGER NOT NULL DEFAULT 0,  -- its row has since been given another file
     priority INTEGER NOT NULL,  -- the lowest runs first
     status TEXT NOT NULL DEFAULT 'queued',
@@ -36,22 +39,22 @@ CREATE TABLE files (
 );
 CREATE INDEX jobs_by_status ON jobs (status, priority);
 CREATE INDEX jobs_by_parent ON jobs (parent);
-CREATE INDEX jobs_by_batch ON jobs (batch, row, chosen, status);
 CREATE INDEX files_by_blob ON files (blob);
 """
-FROM_FORMAT_1 = f"""
-ALTER TABLE jobs ADD inputs TEXT NOT NULL DEFAULT '[]';
-UPDATE jobs SET inputs = json_array(source, target);
-ALTER TABLE jobs DROP source;
-ALTER TABLE jobs DROP target;
-ALTER TABLE jobs ADD is_replaced INTEGER NOT NULL DEFAULT 0;
-UPDATE jobs SET options = json_set(options, '$.mirror', 'always') WHERE json_extract(options, '$.mirror');
-UPDATE jobs SET report = json_set(report, '$.summary.is_doubtful', json('true'), '$.summary.doubt', '{GENERAL_DOUBT}')
-    WHERE json_extract(report, '$.summary.quality') < {TRUSTED_QUALITY};
-ALTER TABLE batches ADD options TEXT NOT NULL DEFAULT '{{}}';
-UPDATE batches SET options = coalesce(
-    (SELECT json_remove(options, '$.pins') FROM jobs WHERE batch = batches.id ORDER BY rowid LIMIT 1), options
+SINCE_FORMAT_2 = """
+CREATE TABLE uploads (
+    collection TEXT NOT NULL REFERENCES collections ON DELETE CASCADE, sha256 TEXT NOT NULL, name TEXT NOT NULL,
+    blob TEXT NOT NULL, PRIMARY KEY (collection, sha256)
 );
+CREATE INDEX uploads_by_blob ON uploads (blob);
+CREATE INDEX jobs_by_row ON jobs (collection, row, chosen, status);
+CREATE UNIQUE INDEX jobs_by_step ON jobs (collection, step);
+CREATE TRIGGER stale_on_end AFTER UPDATE OF finished, chosen ON jobs WHEN coalesce(new.step, new.row) IS NOT NULL BEGIN
+    UPDATE collections SET is_stale = 1 WHERE id = new.collection AND kind != 'batch' AND NOT is_stale;
+END;
+CREATE TRIGGER stale_on_deletion AFTER DELETE ON jobs WHEN old.row IS NOT NULL BEGIN
+    UPDATE collections SET is_stale = 1 WHERE id = old.collection AND kind != 'batch';
+END;
 """
 
 
@@ -107,8 +110,10 @@ def _open(path: Path, blobs: Blobs) -> sqlite3.Connection:
             raise Refusal("unusable_store", message)
         database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;")
         if version < FORMAT_VERSION:
-            script = FROM_FORMAT_1 if version else SCHEMA
-            database.executescript(f"BEGIN; {script} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")
+            database.executescript(f"BEGIN; {format_1.CHANGES if version else TABLES} {SINCE_FORMAT_2}")
+            format_1.rewrite_landmarks(database, blobs)
+            database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            database.commit()
     except BaseException:
         database.close()
         raise

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, Concatenate, Literal
 
 from homolog.core.errors import OptionError
+from homolog_api.jobs import builds
 from homolog_api.jobs.records import Files, Record, Records
 from homolog_api.jobs.store import Orders, Store
 from homolog_api.jobs.tickets import Tickets
@@ -25,6 +26,7 @@ WAITING_TICKETS = 64  # each claim tops them up, so this does not limit the numb
 SWEEP_SECONDS = 0.5
 EXPIRY_SWEEP_SECONDS = 60
 WORKER_SILENCE_SECONDS = 5
+REST_AFTER_PLANNING = 3  # times as long as it took, which leaves the store's thread to the workers
 SECONDS_A_DAY = 86_400
 
 Obstacle = Literal["broker", "worker", "gpu", "disk"]
@@ -88,13 +90,16 @@ class Dispatcher:
         return sum(worker.has_gpu for worker in self._workers.values())
 
     def waiting_for(self, job: Record) -> Obstacle | None:
-        if not job.has_ended and not self.disk_has_room:
+        return None if job.has_ended else self.obstacle(job.status == "queued", job.options.get("device"))
+
+    def obstacle(self, is_queued: bool, device: str | None) -> Obstacle | None:
+        if not self.disk_has_room:
             return "disk"
-        if job.status != "queued":
+        if not is_queued:
             return None
         if not self.broker_is_up or not self.workers:
             return "worker" if self.broker_is_up else "broker"
-        return "gpu" if job.options.get("device") == "cuda" and not self.gpu_workers else None
+        return "gpu" if device == "cuda" and not self.gpu_workers else None
 
     def step(self, job: Record) -> Step:
         if job.status == "running":
@@ -185,6 +190,21 @@ class Dispatcher:
                 self.broker_is_up = True
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._queue_moved.wait(), SWEEP_SECONDS)
+
+    async def keep_planning(self) -> None:
+        """Steps that end while a plan is made are taken into the next, so planning does not grow with the workers."""
+        while True:
+            if not (stale := self.records.stale_builds()):
+                await self.next_change()
+            for kind, build in stale:
+                began = time.monotonic()
+                try:
+                    await self.change(builds.advance, kind, build)
+                except Exception as error:
+                    if not isinstance(error, Refusal):  # it was deleted, or the disk is full
+                        log.exception("%s %s: its plan could not be recorded", kind, build)
+                    await asyncio.sleep(SWEEP_SECONDS)
+                await asyncio.sleep(min(REST_AFTER_PLANNING * (time.monotonic() - began), SWEEP_SECONDS))
 
     async def keep_sweeping(self) -> None:
         while True:

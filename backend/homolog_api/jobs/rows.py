@@ -6,11 +6,9 @@ from pathlib import PurePath
 from homolog.collection.names import specimen_names
 from homolog.core.limits import MAX_BATCH_TARGETS, check_limit
 from homolog_api.jobs.blobs import StoredFile
-from homolog_api.jobs.records import BatchRecord, Files, Order
+from homolog_api.jobs.records import ROW_PRIORITY, BatchRecord, Files, Order
 from homolog_api.jobs.store import Orders, Store
 from homolog_worker.protocol import LANDMARKS, SIDES
-
-ROW_PRIORITY = 1  # someone is waiting for each single job, so those go first
 
 type Target = tuple[PurePath, StoredFile]  # its path on the user's machine, as far as it was sent
 
@@ -45,7 +43,7 @@ def _new_rows(batch: BatchRecord, template: Files, targets: Sequence[Target], ta
     for row, (name, (_, file)) in enumerate(zip(names, targets, strict=True), first):
         inputs = [batch.template, name]
         order = Order(
-            task="match", inputs=inputs, options=batch.options, batch=batch.id, row=row, priority=ROW_PRIORITY
+            task="match", inputs=inputs, options=batch.options, collection=batch.id, row=row, priority=ROW_PRIORITY
         )
         orders.append((order, {**template, "target": file._replace(name=name)}))
     return orders

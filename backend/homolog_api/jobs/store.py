@@ -7,14 +7,23 @@ from functools import cached_property, wraps
 from typing import Any, Concatenate
 
 from homolog_api.jobs.database import Spare
-from homolog_api.jobs.records import IS_FOLLOW_UP, IS_READY, BatchRecord, Files, Order, Record, Records, Status
+from homolog_api.jobs.records import (
+    IS_FOLLOW_UP,
+    IS_OPEN,
+    IS_READY,
+    BatchRecord,
+    BuildRecord,
+    Files,
+    Order,
+    Record,
+    Records,
+    Status,
+)
 from homolog_api.problems import Refusal
 from homolog_worker.protocol import Problem
 from homolog_worker.reports import Report
 
 type Orders = Sequence[tuple[Order, Files]]
-
-_IS_OPEN = "status IN ('queued', 'running')"
 
 
 def _transaction[**P, T](method: Callable[Concatenate[Store, P], T]) -> Callable[Concatenate[Store, P], T]:
@@ -37,7 +46,9 @@ class Store(Records):
     @_transaction
     def add(self, orders: Orders, batch: BatchRecord | None = None) -> None:
         if batch:
-            self._insert("batches", vars(batch))
+            recipe = dict(vars(batch))
+            own = {"id": recipe.pop("id"), "created": recipe.pop("created"), "kind": "batch", "name": batch.landmarks}
+            self._insert("collections", own | {"recipe": recipe})
         self._add(orders)
 
     @_transaction
@@ -51,14 +62,39 @@ class Store(Records):
     @_transaction
     def replace_row(self, order: Order, files: Files) -> None:
         """The row's earlier jobs stay, but no longer stand in for this one."""
-        self._end("cancelled", "batch = ? AND row = ?", order.batch, order.row)
-        self._db.execute("UPDATE jobs SET is_replaced = 1 WHERE batch = ? AND row = ?", (order.batch, order.row))
+        self._end("cancelled", "collection = ? AND row = ?", order.collection, order.row)
+        query = "UPDATE jobs SET is_replaced = 1 WHERE collection = ? AND row = ?"
+        self._db.execute(query, (order.collection, order.row))
         self._add([(order, files)])
 
     @_transaction
     def choose(self, job: Record) -> None:
-        """Make this the job that its row of the batch uses."""
+        """Make this the job that its row uses."""
         self._db.execute("UPDATE jobs SET chosen = ?, is_replaced = 0 WHERE id = ?", (self._next_choice(job), job.id))
+
+    # Builds
+
+    @_transaction
+    def save_recipe(self, build: BuildRecord, uploads: Files) -> None:
+        """Start a build or revise it, with new uploads by their hashes."""
+        change = "UPDATE collections SET recipe = ?, status = ?, is_stale = 1 WHERE id = ?"
+        if not self._db.execute(change, (json.dumps(build.recipe), build.status, build.id)).rowcount:
+            self._insert("collections", vars(build) | {"is_stale": True})
+        rows = [(build.id, sha256, *file) for sha256, file in uploads.items()]
+        self._db.executemany("INSERT OR IGNORE INTO uploads VALUES (?, ?, ?, ?)", rows)
+
+    @_transaction
+    def save_plan(self, build: BuildRecord, orders: Orders, is_stale: bool) -> None:
+        self._add(orders)
+        change = "UPDATE collections SET state = ?, status = ?, is_stale = ? WHERE id = ?"
+        self._db.execute(change, (json.dumps(build.state), build.status, is_stale, build.id))
+
+    def delete_steps(self, jobs: Sequence[str]) -> None:
+        self._delete("id IN (SELECT value FROM json_each(?))", json.dumps(jobs))
+
+    def delete_uploads(self, build: str, but: Iterable[str]) -> None:
+        unused = "collection = ? AND sha256 NOT IN (SELECT value FROM json_each(?))"
+        self.remove_unused(self._forget_uploads(unused, build, json.dumps(list(but))))
 
     # An attempt, which its ticket names
 
@@ -103,29 +139,37 @@ class Store(Records):
         self._end("cancelled", "id = ?", job)
 
     @_transaction
-    def cancel_batch(self, batch: str) -> None:
-        self._end("cancelled", "batch = ?", batch)
+    def cancel_collection(self, collection: str) -> None:
+        query = "UPDATE collections SET status = 'cancelled', is_stale = 1 WHERE id = ? AND status = 'running'"
+        self._db.execute(query, (collection,))
+        self._end("cancelled", "collection = ?", collection)
 
     def delete(self, job: Order) -> None:
-        if self._value("SELECT count(*) FROM jobs WHERE batch = ? AND row = ?", job.batch, job.row) == 1:
+        in_row = "FROM jobs JOIN collections ON collection = collections.id WHERE collection = ? AND row = ?"
+        if self._value(f"SELECT count(*) {in_row} AND kind = 'batch'", job.collection, job.row) == 1:
             message = f"This is the only job for {job.inputs[-1]} in its batch. Remove the specimen from the batch."
             raise Refusal("last_of_row", message)
         self._delete("id = ?", job.id)
 
     def delete_row(self, batch: str, row: int) -> None:
-        self._delete("batch = ? AND row = ?", batch, row)
+        self._delete("collection = ? AND row = ?", batch, row)
 
-    def delete_batch(self, batch: str) -> None:
-        self._delete("batch = ?", batch)
+    def delete_collection(self, collection: str) -> None:
+        uploads = [blob for (blob,) in self._db.execute("SELECT blob FROM uploads WHERE collection = ?", (collection,))]
+        self._delete("collection = ?", collection, whole=collection)
+        self.remove_unused(uploads)
 
     def expire(self, ended_before: float) -> list[str]:
-        """Delete old jobs. One stays while its batch, or a follow-up of it, is recent."""
-        stays = f"SELECT 1 FROM jobs AS other WHERE ({_IS_OPEN} OR finished >= ?1)"
-        return self._delete(
-            f"""NOT {IS_FOLLOW_UP} AND finished < ?1 AND NOT EXISTS ({stays} AND other.batch = jobs.batch)
-                AND NOT EXISTS ({stays} AND other.parent = jobs.id AND {IS_FOLLOW_UP})""",
-            ended_before,
-        )
+        """Delete old jobs and collections. One stays while any job that belongs to it is recent."""
+        is_recent = f"({IS_OPEN} OR finished >= ?1)"
+        is_followed = f"EXISTS (SELECT 1 FROM jobs AS other WHERE parent = jobs.id AND {is_recent} AND {IS_FOLLOW_UP})"
+        query = f"""SELECT id FROM collections WHERE created < ?1 AND status IS NOT 'running'
+            AND NOT EXISTS (SELECT 1 FROM jobs WHERE collection = collections.id AND ({is_recent} OR {is_followed}))"""
+        collections = [each for (each,) in self._db.execute(query, (ended_before,)).fetchall()]
+        for collection in collections:
+            self.delete_collection(collection)
+        alone = f"collection IS NULL AND NOT {IS_FOLLOW_UP} AND finished < ?1 AND NOT {is_followed}"
+        return collections + self._delete(alone, ended_before)
 
     def remove_leftovers(self) -> None:
         """What a kill left behind: checks that nobody waits for, and files that no job lists."""
@@ -133,7 +177,8 @@ class Store(Records):
         self.remove_unused(self.blobs.names())
 
     def remove_unused(self, blobs: Iterable[str]) -> None:
-        self.blobs.remove(blob for blob in blobs if not self._value("SELECT count(*) FROM files WHERE blob = ?", blob))
+        used = "SELECT EXISTS (SELECT 1 FROM files WHERE blob = ?1) OR EXISTS (SELECT 1 FROM uploads WHERE blob = ?1)"
+        self.blobs.remove(blob for blob in blobs if not self._value(used, blob))
 
     # Queries that the methods above share
 
@@ -149,7 +194,7 @@ class Store(Records):
         now = time.time()
         change = "UPDATE jobs SET status = ?, finished = ?, error = ?, report = ?"
         rows = self._db.execute(
-            f"{change} WHERE {_IS_OPEN} AND {where} RETURNING id", (status, now, error, report, *keys)
+            f"{change} WHERE {IS_OPEN} AND {where} RETURNING id", (status, now, error, report, *keys)
         )
         ended = [job for (job,) in rows]
         if status != "succeeded":
@@ -157,25 +202,30 @@ class Store(Records):
             self._db.executemany(query, [(now, job) for job in ended])
         return ended
 
-    def _delete(self, where: str, *keys: object) -> list[str]:
+    def _delete(self, where: str, *keys: object, whole: str | None = None) -> list[str]:
         """Follow-ups go with their parent. Files go after the commit, unless another job uses them."""
         jobs = [job for (job,) in self._db.execute(f"SELECT id FROM jobs WHERE {where}", keys)]
         following = f"SELECT id FROM jobs WHERE parent = ? AND {IS_FOLLOW_UP}"
         jobs += [child for job in jobs for (child,) in self._db.execute(following, (job,))]
         blobs = {file.blob for job in jobs for file in self.files(job).values()}
-        if jobs:
-            self._forget(jobs)
+        if jobs or whole:
+            self._forget(jobs, whole)
         self.remove_unused(blobs)
         return jobs
 
     @_transaction
-    def _forget(self, jobs: list[str]) -> None:
+    def _forget(self, jobs: list[str], collection: str | None) -> None:
         self._db.executemany("DELETE FROM jobs WHERE id = ?", [(job,) for job in jobs])
-        self._db.execute("DELETE FROM batches WHERE NOT EXISTS (SELECT 1 FROM jobs WHERE batch = batches.id)")
+        is_empty = "kind = 'batch' AND NOT EXISTS (SELECT 1 FROM jobs WHERE collection = collections.id)"
+        self._db.execute(f"DELETE FROM collections WHERE id = ? OR ({is_empty})", (collection,))
+
+    @_transaction
+    def _forget_uploads(self, where: str, *keys: object) -> list[str]:
+        return [blob for (blob,) in self._db.execute(f"DELETE FROM uploads WHERE {where} RETURNING blob", keys)]
 
     def _next_choice(self, order: Order) -> int:
-        query = "SELECT coalesce(max(chosen) + 1, 0) FROM jobs WHERE batch = ? AND row = ?"
-        return self._value(query, order.batch, order.row)
+        query = "SELECT coalesce(max(chosen) + 1, 0) FROM jobs WHERE collection = ? AND row = ?"
+        return 0 if order.row is None else self._value(query, order.collection, order.row)
 
     def _attach(self, job: str, files: Files) -> None:
         self._db.executemany("INSERT INTO files VALUES (?, ?, ?, ?)", [(job, role, *files[role]) for role in files])

@@ -3,11 +3,11 @@
 import asyncio
 import io
 import logging
-from typing import Annotated
 
-from fastapi import APIRouter, Path, Request, UploadFile
+from fastapi import APIRouter, Request, UploadFile
 
 from homolog.core.errors import OptionError
+from homolog.core.limits import MAX_BATCH_TARGETS, check_limit
 from homolog.io.landmarks import read_landmarks
 from homolog.io.reading import check_suffix
 from homolog_api.jobs import rows
@@ -20,6 +20,7 @@ from homolog_api.routes.requests import (
     OptionsText,
     PageSize,
     PageStart,
+    Row,
     Search,
     Service,
     parse_options,
@@ -30,8 +31,6 @@ from homolog_api.schemas import Batch, BatchInfo, RowChoice, TemplateCheck
 from homolog_worker.protocol import LANDMARKS
 
 log = logging.getLogger(__name__)
-
-Row = Annotated[int, Path(ge=0, le=10**9, description="Counted from 0.")]
 
 router = APIRouter(prefix="/batches", tags=["batches"])
 
@@ -98,7 +97,7 @@ async def add_rows(batch: AnyBatch, service: Service, targets: list[UploadFile])
 async def choose_row(batch: AnyBatch, row: Row, choice: RowChoice, service: Service) -> Batch:
     """Go back to an earlier job of a row that was solved again."""
     job = service.records.get(choice.job)
-    if (job.batch, job.row) != (batch.id, row):
+    if (job.collection, job.row) != (batch.id, row):
         raise Refusal("not_found", "That job does not belong to this row.")
     await service.change(Store.choose, job)
     return Batch.of(batch, service)
@@ -122,7 +121,7 @@ async def delete_row(batch: AnyBatch, row: Row, service: Service) -> None:
 @router.post("/{id}/cancel")
 async def cancel_batch(batch: AnyBatch, service: Service) -> Batch:
     """Stop the rows that have not ended."""
-    await service.change(Store.cancel_batch, batch.id)
+    await service.change(Store.cancel_collection, batch.id)
     return Batch.of(batch, service)
 
 
@@ -136,7 +135,7 @@ async def resume_batch(batch: AnyBatch, service: Service) -> Batch:
 
 @router.delete("/{id}", status_code=204)
 async def delete_batch(batch: AnyBatch, service: Service) -> None:
-    await service.change(Store.delete_batch, batch.id)
+    await service.change(Store.delete_collection, batch.id)
 
 
 async def _accept_template(
@@ -152,5 +151,6 @@ async def _accept_template(
 
 def _accept_targets(service: Dispatcher, targets: list[UploadFile]) -> list[Stream]:
     """A stray file among them fails only its own row."""
+    check_limit("The batch", len(targets), MAX_BATCH_TARGETS, "targets")
     service.check_room(len(targets))
     return [accept(upload, service.settings.upload_bytes) for upload in targets]

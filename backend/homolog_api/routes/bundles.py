@@ -16,9 +16,9 @@ from homolog_api.jobs.blobs import Blobs, StoredFile
 from homolog_api.jobs.exports import order_export
 from homolog_api.jobs.records import Record
 from homolog_api.problems import Refusal
+from homolog_api.routes.derived import derive
 from homolog_api.routes.requests import AnyBatch, Service, wait_for_end
 from homolog_api.routes.responses import attachment, binary, zipped
-from homolog_api.routes.results import derive
 from homolog_worker.protocol import LANDMARKS, RESULT
 
 STILL_CORRECTING = "This is the earlier result: a correction had not ended."

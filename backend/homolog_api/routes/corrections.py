@@ -11,10 +11,11 @@ from homolog.core.results import MeshResult, Result
 from homolog.io.landmarks import read_landmarks
 from homolog.io.reading import check_suffix
 from homolog.transfer.pins import pins_from_landmarks, read_pins
+from homolog_api.jobs.atlases import CORRECTIONS
 from homolog_api.jobs.records import Record
 from homolog_api.problems import Refusal
+from homolog_api.routes.derived import derive
 from homolog_api.routes.requests import AnyMatch, OptionsText, Service, checked_options, finished_job, parse_options
-from homolog_api.routes.results import derive
 from homolog_api.routes.uploads import accept, read_inline, stored
 from homolog_api.schemas import Job, Pins, Rerun
 from homolog_worker.protocol import LANDMARKS, SIDES, TRUTH
@@ -24,9 +25,12 @@ router = APIRouter(prefix="/jobs/{id}", tags=["jobs"])
 
 @router.post("/rerun", status_code=202)
 async def rerun_match(job: AnyMatch, rerun: Rerun, service: Service) -> Job:
-    """Solve again as a new job, from the same files. It takes over the ground truth, and the row in a batch."""
+    """Solve again as a new job, from the same files. It takes over the ground truth, and any row."""
     records, order = service.records, job.again(options=checked_options(job.options | rerun.options))
     _check_range(order.options.get("pins", ()), job)
+    changed = {name for name in (*job.options, *order.options) if job.options.get(name) != order.options.get(name)}
+    if job.collection_kind == "atlas" and (others := sorted(changed - set(CORRECTIONS))):
+        raise OptionError(f"A specimen of an atlas is corrected by {', '.join(CORRECTIONS)}, and not by {others[0]}.")
     orders = [(order, records.files(job.id).only(*SIDES, LANDMARKS))]
     if scored := records.latest_truth(job.id):
         orders.append((order.follow_up("score", scored.options), records.files(scored.id).only(*TRUTH)))
@@ -42,8 +46,8 @@ async def replace_input(
     options: OptionsText = "{}",
 ) -> Job:
     """Match again as a new job, with one file replaced and the other kept, but not pins, its mask or ground truth."""
-    if job.batch:
-        raise Refusal("invalid_request", "This job is a row of a batch. Replace its target there.")
+    if job.row is not None:
+        raise Refusal("invalid_request", f"This job is a row of its {job.collection_kind}. Replace its target there.")
     uploads = {side: upload for side, upload in zip(SIDES, (source, target), strict=True) if upload}
     streams = [accept(upload, service.settings.upload_bytes) for upload in uploads.values()]
     for name, _ in streams:
@@ -54,7 +58,7 @@ async def replace_input(
     async with stored(service, streams) as new:
         files = service.records.files(job.id)
         files.update(zip(uploads, new, strict=True))
-        order = job.again(inputs=[files[side].name for side in SIDES], options=values)
+        order = job.again(inputs=[files[side].name for side in SIDES], options=values, collection=None)
         return Job.of(await service.submit([(order, files.only(*SIDES))]), service)
 
 

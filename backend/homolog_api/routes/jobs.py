@@ -28,13 +28,13 @@ from homolog_api.routes.requests import (
     PageStart,
     Search,
     Service,
+    Wait,
     parse_options,
+    wait_until,
 )
 from homolog_api.routes.uploads import Stream, accept, stored
 from homolog_api.schemas import Job
 from homolog_worker.protocol import FIELD, TRUTH
-
-LONGEST_WAIT_SECONDS = 60
 
 Example = Literal[Kind, "wrap"]
 Truth = Annotated[list[UploadFile], File(max_length=len(TRUTH), description="Of two files, the source's comes first.")]
@@ -75,25 +75,14 @@ async def list_jobs(
     limit: PageSize = 50,
     offset: PageStart = 0,
 ) -> list[Job]:
-    """The matches outside batches, newest first."""
+    """The matches outside batches, atlases and photo sets, newest first."""
     return [Job.of(job, service) for job in service.records.recent(parent, search, limit, offset)]
 
 
 @router.get("/jobs/{id}")
-async def get_job(
-    job: AnyJob,
-    service: Service,
-    wait: Annotated[
-        float, Query(ge=0, le=LONGEST_WAIT_SECONDS, description="Hold the reply until the job ends, at most this long.")
-    ] = 0,
-) -> Job:
-    if wait:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(wait):
-                while not service.records.get(job.id).has_ended:
-                    await service.next_change()
-        job = service.records.get(job.id)  # it may have ended just as the time ran out
-    return Job.of(job, service)
+async def get_job(job: AnyJob, service: Service, wait: Wait = 0) -> Job:
+    await wait_until(service, lambda: service.records.get(job.id).has_ended, wait)
+    return Job.of(service.records.get(job.id), service)  # it may have ended just as the time ran out
 
 
 @router.get("/jobs/{id}/events", response_class=EventSourceResponse)

@@ -1,9 +1,11 @@
 """What routes take from a request: the dispatcher, a job or batch, and options."""
 
-from collections.abc import Mapping
+import asyncio
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Annotated, Any
 
-from fastapi import Depends, Form, Query, Request
+from fastapi import Depends, Form, Path, Query, Request
 from pydantic import TypeAdapter, ValidationError
 
 from homolog.core.errors import OptionError
@@ -12,6 +14,7 @@ from homolog_api.jobs.dispatcher import Dispatcher
 from homolog_api.jobs.records import BatchRecord, Record
 from homolog_api.problems import Refusal
 
+LONGEST_WAIT_SECONDS = 60
 _JSON_OBJECT = TypeAdapter(dict[str, Any])
 
 
@@ -62,6 +65,10 @@ async def _any_batch(id: str, service: Service) -> BatchRecord:
 AnyBatch = Annotated[BatchRecord, Depends(_any_batch)]
 Search = Annotated[str, Query(max_length=255, description="Part of a file's name, in any case.")]
 OptionsText = Annotated[str, Form(description="A JSON object. See /options.")]
+Row = Annotated[int, Path(ge=0, le=10**9, description="Counted from 0.")]
+Wait = Annotated[
+    float, Query(ge=0, le=LONGEST_WAIT_SECONDS, description="Hold the reply until the work ends, at most this long.")
+]
 PageSize = Annotated[int, Query(ge=1, le=1000)]
 PageStart = Annotated[int, Query(ge=0, le=10**9)]
 
@@ -76,6 +83,13 @@ def parse_options(text: str, under: Mapping[str, Any] = {}) -> dict[str, Any]:
     except ValidationError:
         raise OptionError('options must be a JSON object, such as {"mirror": "always"}.') from None
     return checked_options({**under, **values})
+
+
+async def wait_until(service: Dispatcher, has_ended: Callable[[], bool], seconds: float) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            while seconds and not has_ended():
+                await service.next_change()
 
 
 async def wait_for_end(request: Request, job: Record) -> Record:

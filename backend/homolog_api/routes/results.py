@@ -1,29 +1,23 @@
 """Downloads and views of a finished job."""
 
-import asyncio
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 
 from homolog.core.errors import OptionError
 from homolog.core.results import Result
-from homolog.export.archive import read_result
 from homolog.export.formats import FORMATS, ExportOptions, export
 from homolog.io import images
 from homolog.io.landmarks import read_landmarks
-from homolog_api.jobs.dispatcher import Dispatcher
 from homolog_api.jobs.exports import needs_worker, order_export
 from homolog_api.jobs.records import Record
 from homolog_api.problems import Refusal
+from homolog_api.routes.derived import aside, derive
 from homolog_api.routes.requests import FinishedJob, FinishedMatch, Service, wait_for_success
 from homolog_api.routes.responses import BINARY, StoredResponse, attachment, binary
 from homolog_api.schemas import Export, Job, Labels
 from homolog_worker.protocol import LANDMARKS, MORPH_VIEW, RESULT, SIDES, VIEW
 from homolog_worker.views import match_view
-
-_EXPORTERS = ThreadPoolExecutor(2)  # each holds a whole result or photo in memory
 
 router = APIRouter(prefix="/jobs/{id}", tags=["results"])
 
@@ -80,7 +74,7 @@ async def preview(job: FinishedMatch, side: Literal["source", "target"], service
     if job.kind != "images":
         raise Refusal("not_found", f"This kind of job has no {side}-preview.")
     file = service.records.files(job.id)[side]
-    data = await asyncio.wrap_future(_EXPORTERS.submit(lambda: images.preview(service.blobs.read(file))))
+    data = await aside(lambda: images.preview(service.blobs.read(file)))
     return Response(data, media_type="image/jpeg")
 
 
@@ -92,12 +86,6 @@ async def labels(job: FinishedMatch, service: Service) -> Labels:
         return Labels(**{side: getattr(getattr(result, side), "labels", None) for side in SIDES})
 
     return await derive(service, job, collect)
-
-
-async def derive[T](service: Dispatcher, job: Record, make: Callable[[Result], T]) -> T:
-    """Make something from a match's result, away from the event loop."""
-    file = service.records.files(job.id)[RESULT]
-    return await asyncio.wrap_future(_EXPORTERS.submit(lambda: make(read_result(service.blobs.read(file)))))
 
 
 def _offered(job: Record, format: str | None) -> str:

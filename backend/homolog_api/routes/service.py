@@ -6,11 +6,13 @@ from typing import Any
 from fastapi import APIRouter
 
 from homolog import __version__
+from homolog.collection.plan import MAX_SPECIMENS, VERTEX_RANGE
 from homolog.core import limits
 from homolog.core.options import Options, option_choices
 from homolog.evaluation import TRUTH_FORMATS
 from homolog.io.landmarks import LANDMARK_SUFFIXES
 from homolog.io.reading import SUFFIXES
+from homolog.multiview.graph import MAX_PHOTOS
 from homolog_api.routes.requests import Service
 from homolog_api.schemas import Health, Limits, OptionInfo
 
@@ -60,6 +62,9 @@ async def list_limits(service: Service) -> Limits:
         upload_bytes=service.settings.upload_bytes,
         batch_bytes=service.settings.batch_bytes,
         batch_targets=limits.MAX_BATCH_TARGETS,
+        atlas_specimens=MAX_SPECIMENS,
+        atlas_vertices=VERTEX_RANGE,
+        set_photos=MAX_PHOTOS,
         queued_jobs=service.settings.queued_jobs,
         run_seconds=service.settings.run_seconds,
         vertices=limits.MAX_VERTICES,

@@ -7,13 +7,11 @@ from fastapi.responses import FileResponse
 from pydantic import Json
 
 from homolog import __version__
-from homolog_api.jobs.dispatcher import Dispatcher
-from homolog_api.jobs.records import FOLLOW_UPS, Files, Record
 from homolog_api.problems import Refusal
 from homolog_api.routes.requests import Service
 from homolog_api.routes.responses import BINARY, binary
 from homolog_api.routes.uploads import stored
-from homolog_worker.protocol import RESULT, Assignment, Heartbeat, Orders, Problem, Step
+from homolog_worker.protocol import Assignment, Heartbeat, Orders, Problem, Step
 from homolog_worker.reports import Manifest
 
 router = APIRouter(prefix="/worker", tags=["workers"])
@@ -33,14 +31,15 @@ async def claim(ticket: str, version: str, service: Service, has_gpu: bool = Fal
     job = await service.claim(ticket, has_gpu)
     if job is None:
         return None
-    names = {role: file.name for role, file in _inputs(job, service).items()}
-    return Assignment(job=job.id, task=job.task, options=job.options, inputs=names)
+    inputs = service.records.inputs(ticket)
+    names, blobs = ({role: file[part] for role, file in inputs.items()} for part in range(2))
+    return Assignment(job=job.id, task=job.task, options=job.options, inputs=names, blobs=blobs)
 
 
 @router.get("/attempts/{ticket}/inputs/{role}", **binary(BINARY))
 async def fetch_input(ticket: str, role: str, service: Service) -> Response:
-    inputs = _inputs(service.held(ticket), service)
-    if role not in inputs:
+    if not (inputs := service.records.inputs(ticket, role)):
+        service.held(ticket)
         raise Refusal("not_found", "The job has no such input.")
     return FileResponse(service.blobs.path(inputs[role]), media_type=BINARY)
 
@@ -70,10 +69,3 @@ async def report_failure(ticket: str, problem: Problem, service: Service) -> Non
 def _check_version(version: str) -> None:
     if version != __version__:
         raise Refusal("wrong_version", f"The API runs homolog {__version__}. Install the same version for the worker.")
-
-
-def _inputs(job: Record, service: Dispatcher) -> Files:
-    files = service.records.files(job.id)
-    if job.task in FOLLOW_UPS and job.parent:
-        files[RESULT] = service.records.files(job.parent)[RESULT]
-    return files

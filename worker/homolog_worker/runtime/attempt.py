@@ -30,7 +30,7 @@ def attempt(client: Client, ticket: str, has_gpu: bool) -> None:
     log.info("job %s: %s started", job, assignment.task)
     try:
         try:
-            inputs = Inputs(assignment.inputs, partial(client.fetch, ticket))
+            inputs = Inputs(assignment.inputs, partial(client.fetch, ticket), assignment.blobs)
             report, outputs = TASKS[assignment.task](inputs, assignment.options, _reporter(client, ticket))
             manifest = Manifest(report=report, names={role: file.name for role, file in outputs.items()})
             client.deliver(ticket, manifest, (file.data for file in outputs.values()))

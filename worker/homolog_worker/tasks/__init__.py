@@ -6,7 +6,7 @@ from typing import Any
 from homolog.core.progress import Progress
 from homolog_worker.protocol import Task
 from homolog_worker.reports import Delivery
-from homolog_worker.tasks import check, export, match, score, transfer
+from homolog_worker.tasks import atlas, check, export, match, photos, score, transfer
 from homolog_worker.tasks.inputs import Inputs
 
 TASKS: dict[Task, Callable[[Inputs, dict[str, Any], Progress], Delivery]] = {
@@ -15,4 +15,6 @@ TASKS: dict[Task, Callable[[Inputs, dict[str, Any], Progress], Delivery]] = {
     "transfer": transfer.run,
     "export": export.run,
     "check": check.run,
+    "atlas": atlas.run,
+    "photos": photos.run,
 }

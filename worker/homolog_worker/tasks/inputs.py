@@ -5,7 +5,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from homolog.core.results import Result
+from homolog.export.archive import read_result
 from homolog.io.files import File
+from homolog_worker.protocol import RESULT
 
 type Reading = tuple[Callable[[File], Any], File]
 
@@ -16,8 +19,8 @@ KEPT_BYTES = 2**26  # of the files themselves; what is made of them takes severa
 class Inputs(Mapping[str, File]):
     """By role. Each is fetched when it is asked for, so a job with hundreds need not hold them all."""
 
-    def __init__(self, names: Mapping[str, str], fetch: Callable[[str], bytes]) -> None:
-        self.names = names
+    def __init__(self, names: Mapping[str, str], fetch: Callable[[str], bytes], blobs: Mapping[str, str] = {}) -> None:
+        self.names, self.blobs = names, blobs
         self._fetch = fetch
 
     def __getitem__(self, role: str) -> File:
@@ -49,6 +52,16 @@ class Cache:
         for key, (_, file) in wanted.items():
             self._entries[key] = (reading[key].result(), len(file.data)) if key in reading else self._entries.pop(key)
         return [self._entries[key][0] for key in keys]
+
+    def result(self, inputs: Inputs) -> Result:
+        """One that is kept is not even fetched."""
+        key = (RESULT, inputs.blobs[RESULT])
+        if key not in self._entries:
+            file = inputs[RESULT]
+            self._make_room([key], len(file.data))
+            self._entries[key] = read_result(file), len(file.data)
+        self._entries[key] = self._entries.pop(key)
+        return self._entries[key][0]
 
     def _make_room(self, wanted: Sequence[tuple[object, ...]], size: int) -> None:
         others = [key for key in self._entries if key not in wanted]

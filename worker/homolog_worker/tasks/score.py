@@ -9,18 +9,17 @@ from homolog import evaluation
 from homolog.core.errors import OptionError
 from homolog.core.progress import Progress
 from homolog.core.results import ImageResult
-from homolog.export.archive import read_result
 from homolog.io.files import File
-from homolog_worker.protocol import RESULT, TRUTH, VIEW
+from homolog_worker.protocol import TRUTH, VIEW
 from homolog_worker.reports import Delivery, Offer, Report, Scores
-from homolog_worker.tasks.inputs import Inputs
+from homolog_worker.tasks.inputs import CACHE, Inputs
 
 SCORE_LABELS = {"csv": "CSV", "ply": "coloured PLY", "json": "summary and curve"}
 
 
 def run(inputs: Inputs, options: dict[str, Any], progress: Progress) -> Delivery:
     progress("scoring", 0)
-    result = read_result(inputs[RESULT])
+    result = CACHE.result(inputs)
     given = [inputs[role] for role in TRUTH if role in inputs]
     kind = options["truth_kind"]
     if given or kind != "auto":

@@ -1,0 +1,18 @@
+"""One step of an atlas."""
+
+from typing import Any
+
+from homolog.collection.plan import Step
+from homolog.core.progress import Progress
+from homolog.io.files import File
+from homolog_worker.protocol import RESULT
+from homolog_worker.reports import Delivery, Report
+from homolog_worker.tasks.inputs import Inputs
+
+
+def run(inputs: Inputs, options: dict[str, Any], progress: Progress) -> Delivery:
+    from homolog.collection.steps import run_step  # it loads numba
+
+    step = Step(**options["step"])
+    data, summary = run_step(step, lambda key: inputs[key].data, progress)
+    return Report(facts=summary, offers=[]), {RESULT: File(step.kind, data)}
