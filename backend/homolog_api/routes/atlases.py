@@ -130,7 +130,7 @@ def _check_covariates(service: Dispatcher, recipe: AtlasRecipe, uploads: Files) 
     """If the table is among the new files."""
     if recipe.covariates and (file := uploads.get(recipe.covariates.sha256)):
         check_limit(file.name, service.blobs.path(file).stat().st_size, INLINE_FILE_BYTES, "bytes")
-        read_covariates(service.blobs.read(file))
+        read_covariates(service.blobs.read(file)).joined([member.name for member in recipe.members])
 
 
 def _current(atlas: BuildRecord, service: Dispatcher) -> Atlas:

@@ -78,7 +78,7 @@ def generated(folder: str, files: Iterable[File]) -> list[UploadFile]:
 
 
 def shared_folder(files: Sequence[Dropped]) -> PurePosixPath:
-    return PurePosixPath(os.path.commonpath([file.path.parent for file in files] or ["."]))
+    return PurePosixPath(os.path.commonpath([file.path.parent for file in files] or [PurePosixPath()]))
 
 
 def name_of(files: Sequence[Dropped]) -> str:

@@ -26,7 +26,7 @@ def aside[T](make: Callable[[], T]) -> asyncio.Future[T]:
 
 async def kept[T](key: Hashable, size: int, make: Callable[[], T]) -> T:
     """Made once, even for requests that come together."""
-    making, _ = _kept[key] = _kept.pop(key, None) or (aside(make), size)
+    making, _ = _kept[key] = _kept.pop(key) if key in _kept else (aside(make), size)
     while len(_kept) > KEPT_ITEMS or (len(_kept) > 1 and sum(size for _, size in _kept.values()) > KEPT_BYTES):
         del _kept[next(iter(_kept))]
     try:

@@ -97,7 +97,7 @@ async def download_specimen(atlas: AnyAtlas, built: Built, row: Row) -> Response
 @router.get("/bundle", **binary("application/zip"))
 async def download_atlas_bundle(atlas: AnyAtlas, built: Built, table: Table, keep_size: KeepSize = False) -> Response:
     """Meshes, landmarks, scores and tests."""
-    await aside(lambda: built.statistics(keep_size))  # once the reply begins, it cannot fail
+    await aside(lambda: (built.statistics(keep_size), built.covariates(table)))  # once the reply begins, it cannot fail
     files, name = atlas_files(built, table, keep_size=keep_size), f"{safe_stem(atlas.name + '.')}-atlas.zip"
     return StreamingResponse(zipped(files), media_type="application/zip", headers=attachment(name))
 
