@@ -46,7 +46,7 @@ def add_parser(subparsers: Any) -> None:
 
 def _generated_suites() -> dict[str, dict[str, Callable[[Path, int], Iterable[dict[str, Any]]]]]:
     """By group. Each takes an empty folder and the number of repeats, and gives the rows of its tables."""
-    from homolog_lab.benchmarks import formats, service, speed
+    from homolog_lab.benchmarks import formats, service, speed, workflows
     from homolog_lab.training.images import report as images
     from homolog_lab.training.meshes.ablation import ablation
     from homolog_lab.training.points import report as points
@@ -56,6 +56,9 @@ def _generated_suites() -> dict[str, dict[str, Callable[[Path, int], Iterable[di
             "small": speed.small,
             "large": speed.large,
             "reuse": speed.reuse,
+            "wraps": workflows.wraps,
+            "specimens": workflows.specimens,
+            "photo-set": workflows.photo_set,
             "scoring": speed.scoring,
             "formats": formats.formats,
             "attention": images.attention,

@@ -55,7 +55,7 @@ SMALL = (_meshes(USUAL_VERTICES), _points(30), _points(1000), _images(2))
 LARGE = (_meshes(100_000), _meshes(1_000_000), _points(100_000), _images(2, keypoints=10_000), _images(24))
 
 
-def _command_columns(repeats: int, *words: object) -> Row:
+def command_columns(repeats: int, *words: object) -> Row:
     elapsed, peaks = zip(*(command_cost(*words) for _ in range(repeats)), strict=True)
     return {COMMAND: median(elapsed), MEMORY: max(peaks)}
 
@@ -74,14 +74,14 @@ def time_matching(cases: Sequence[Case], folder: Path, repeats: int) -> Iterator
             "table": "Matching",
             "input": case.name,
             WARM: median(elapsed),
-            **_command_columns(repeats, "match", *paths, "-o", folder / "map.npz", *flags),
+            **command_columns(repeats, "match", *paths, "-o", folder / "map.npz", *flags),
             "score (%)": posed.mark(Answer.of(result)).score,
         }
 
 
 def small(folder: Path, repeats: int) -> Iterator[Row]:
     yield from time_matching(SMALL, folder, repeats)
-    yield {"table": "Matching", "input": "none: `homolog --help`", **_command_columns(repeats, "--help")}
+    yield {"table": "Matching", "input": "none: `homolog --help`", **command_columns(repeats, "--help")}
 
 
 def large(folder: Path, repeats: int) -> Iterator[Row]:
@@ -158,5 +158,5 @@ def scoring(folder: Path, repeats: int) -> Iterator[Row]:
                 "vertices": vertices,
                 "map": name,
                 WARM: median(seconds(partial(_error_map, result)) for _ in range(runs)),
-                **_command_columns(1, "score", folder / "map.npz", "--format=same-order"),
+                **command_columns(1, "score", folder / "map.npz", "--format=same-order"),
             }
