@@ -3,6 +3,7 @@ import "./ui/styles/base.css";
 import "./ui/styles/controls.css";
 import "./ui/styles/pages.css";
 import "./ui/styles/workspace.css";
+import "./ui/styles/plots.css";
 import { render } from "preact";
 import { App } from "./shell/App";
 

@@ -20,6 +20,18 @@ def choose(page, label, *files):
     page.locator("input[type=file]").and_(page.get_by_label(label, exact=True)).set_input_files(payloads)
 
 
+def drop_folder(page, label, folder):
+    box = page.get_by_label(label, exact=True).bounding_box()
+    drag = {
+        "x": box["x"] + 20,
+        "y": box["y"] + 20,
+        "data": {"items": [], "files": [str(folder)], "dragOperationsMask": 1},
+    }
+    devtools = page.context.new_cdp_session(page)
+    for step in "dragEnter", "dragOver", "drop":
+        devtools.send("Input.dispatchDragEvent", {"type": step, **drag})
+
+
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 

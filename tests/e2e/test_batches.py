@@ -35,15 +35,7 @@ def test_a_dropped_folder_gives_its_meshes(page, tmp_path):
     for name in [*(f"{number}.PLY" for number in range(120)), "0.mrk.json", "._0.ply"]:
         (tmp_path / name).write_text("ply")
     page.goto("/batch")
-    box = page.get_by_label("Targets", exact=True).bounding_box()
-    drag = {
-        "x": box["x"] + 20,
-        "y": box["y"] + 20,
-        "data": {"items": [], "files": [str(tmp_path)], "dragOperationsMask": 1},
-    }
-    devtools = page.context.new_cdp_session(page)
-    for step in "dragEnter", "dragOver", "drop":
-        devtools.send("Input.dispatchDragEvent", {"type": step, **drag})
+    steps.drop_folder(page, "Targets", tmp_path)
     expect(page.locator(".chosen")).to_have_text("120 files")
     expect(page.get_by_label("Chosen targets")).to_contain_text(f"{tmp_path.name}/119.PLY")
 

@@ -173,7 +173,12 @@ def test_a_narrow_screen_needs_no_sideways_scrolling(page, service, matched):
     expect(page.get_by_role("img", name="Cumulative error curve")).to_be_visible()
     assert steps.pane(page, "Target").bounding_box()["width"] > 280
     assert page.evaluate("document.documentElement.scrollWidth") <= 320
-    for address, text in {"/": "aaaa", "/batch": "Start the batch", "/recent": "aaaa"}.items():
+    for address, text in {
+        "/": "aaaa",
+        "/batch": "Start the batch",
+        "/atlas": "Build the atlas",
+        "/recent": "aaaa",
+    }.items():
         page.goto(address)
         expect(page.locator("main")).to_contain_text(text)
         assert page.evaluate("document.documentElement.scrollWidth") <= 320, address

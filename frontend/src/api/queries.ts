@@ -24,6 +24,11 @@ export function viewQuery(id: string) {
   return queryOptions({ queryKey: ["view", id], queryFn: () => jobs.view(id), staleTime: "static" });
 }
 
+/** A part of the page that brings in three.js, which the others do without. */
+export function codeQuery<T>(name: string, load: () => Promise<{ default: T }>) {
+  return queryOptions({ queryKey: ["code", name], queryFn: async () => (await load()).default, staleTime: "static" });
+}
+
 /** No page is shown before this has loaded. */
 export function useService() {
   return useQuery(serviceQuery).data as Awaited<ReturnType<typeof describeService>>;

@@ -4,6 +4,9 @@ import type { components } from "./schema";
 export type Schemas = components["schemas"];
 export type Job = Schemas["Job"];
 export type Batch = Schemas["Batch"];
+export type Atlas = Schemas["Atlas"];
+export type Specimen = Atlas["rows"][number];
+export type PhotoSet = Schemas["PhotoSet"];
 export type Counts = Schemas["Counts"];
 export type Download = Schemas["Download"];
 export type OptionInfo = Schemas["OptionInfo"];
@@ -19,6 +22,6 @@ export type Pin = Schemas["Pins"]["pins"][number];
 /** A match that has succeeded. */
 export type Match = Job & { summary: Summary };
 
-export function isOpen({ status }: Job): boolean {
+export function isOpen({ status }: Pick<Job, "status">): boolean {
   return status === "queued" || status === "running";
 }

@@ -1,10 +1,11 @@
 import { useQuery } from "@tanstack/preact-query";
 import { RotateCw } from "lucide-preact";
-import { useEffect } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
 import { batches } from "../api/client";
-import type { Batch } from "../api/types";
 import { useAction } from "../api/useAction";
+import { AddFiles } from "../collections/ManyFiles";
+import { countRows, describeCounts, pollInterval } from "../collections/rows";
+import { SpecimenTable } from "../collections/SpecimenTable";
 import { Waiting } from "../jobs/status";
 import { Button } from "../ui/buttons";
 import { DeleteButton } from "../ui/DeleteButton";
@@ -12,17 +13,8 @@ import { DownloadLink } from "../ui/DownloadLink";
 import { Problem } from "../ui/Notice";
 import { useTitle } from "../ui/navigation";
 import { Placeholder } from "../ui/Placeholder";
-import { remember } from "../ui/remembered";
 import { formatCount, formatMoment } from "../ui/text";
-import { countRows, describeCounts, orderKey, reviewOrder } from "./rows";
-import { AddSpecimens, Specimens } from "./Specimens";
-
-const POLL_MILLISECONDS = 700;
-const POLL_MILLISECONDS_PER_ROW = 5; // the reply grows with the batch
-
-function refreshAfter({ counts, rows }: Batch): number | false {
-  return countRows(counts).open > 0 && POLL_MILLISECONDS + POLL_MILLISECONDS_PER_ROW * rows.length;
-}
+import { batchRows, useTargetIntake } from "./targets";
 
 export function BatchPage({ id }: { id: string }) {
   const { route } = useLocation();
@@ -33,10 +25,11 @@ export function BatchPage({ id }: { id: string }) {
   } = useQuery({
     queryKey: ["batch", id],
     queryFn: () => batches.get(id),
-    refetchInterval: ({ state }) => state.data !== undefined && refreshAfter(state.data),
+    refetchInterval: ({ state: { data } }) =>
+      data !== undefined && countRows(data.counts).open > 0 && pollInterval(data.rows),
   });
   const action = useAction();
-  useEffect(() => batch && remember(orderKey(id), reviewOrder(batch.rows, [])), [batch]);
+  const intake = useTargetIntake();
   useTitle(batch ? `Batch of ${batch.template}` : "Batch");
   if (error || !batch) return <Placeholder error={error ?? failureReason} />;
   const { total, open } = countRows(batch.counts);
@@ -78,9 +71,21 @@ export function BatchPage({ id }: { id: string }) {
           TPS file, the template in each target’s shape and a table of quality. Side is against the template’s, and
           Matched is the share of the template, then of the target.
         </small>
-        <AddSpecimens batch={batch} />
+        <AddFiles
+          intake={intake}
+          title="Add specimens"
+          to="batch"
+          add={(files, watch) => batches.add(id, files, watch)}
+        />
       </div>
-      <Specimens batch={batch} />
+      <SpecimenTable
+        id={id}
+        rows={batchRows(batch)}
+        replace={(row, file, watch) => batches.replace(id, row, file, watch)}
+        actions={({ row, name }) => (
+          <DeleteButton noun="specimen" name={name} remove={() => batches.removeRow(id, row)} />
+        )}
+      />
     </div>
   );
 }

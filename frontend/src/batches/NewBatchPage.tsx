@@ -6,6 +6,7 @@ import { useService } from "../api/queries";
 import { Failure, type Watch } from "../api/transport";
 import type { Options } from "../api/types";
 import { useAction } from "../api/useAction";
+import { FileList, ManyDrop, useObstacle } from "../collections/ManyFiles";
 import { OptionFields } from "../options/OptionFields";
 import { Spinner } from "../ui/buttons";
 import { FileDrop } from "../ui/FileDrop";
@@ -15,7 +16,7 @@ import { batchAddress, useTitle } from "../ui/navigation";
 import { Disclosure } from "../ui/Section";
 import { Form, Submit } from "../ui/Submit";
 import { formatCount } from "../ui/text";
-import { TargetDrop, TargetList, useExcess } from "./Targets";
+import { useTargetIntake } from "./targets";
 
 const FAULTS_OF_FILES = ["invalid_input", "invalid_option", "limit_exceeded"];
 
@@ -29,8 +30,9 @@ export function NewBatchPage() {
   const action = useAction();
   useTitle("Batch");
 
-  const [empty] = Object.entries({ template, landmarks, targets }).find(([, files]) => !files.length) ?? [];
-  const excess = useExcess(targets, [...template, ...landmarks]);
+  const [empty] = Object.entries({ template, landmarks }).find(([, files]) => !files.length) ?? [];
+  const intake = useTargetIntake();
+  const obstacle = useObstacle(intake, targets, 1, [...template, ...landmarks]);
   const check = useQuery({
     queryKey: ["check", [...template, ...landmarks].map(identity)],
     queryFn: ({ signal }) => batches.check({ template: template[0], landmarks: landmarks[0] }, signal),
@@ -67,7 +69,7 @@ export function NewBatchPage() {
             files={landmarks}
             onFiles={setLandmarks}
           />
-          <TargetDrop large files={targets} onFiles={setTargets} />
+          <ManyDrop large intake={intake} files={targets} onFiles={setTargets} />
         </div>
         {check.isFetching && (
           <p class="row muted" role="status">
@@ -80,13 +82,15 @@ export function NewBatchPage() {
           </Notice>
         )}
         <Problem error={check.error} />
-        <TargetList files={targets} onFiles={setTargets} />
+        <FileList intake={intake} files={targets} onFiles={setTargets} />
         <Disclosure title="Options">
           <OptionFields kinds={["meshes"]} values={options} onChange={setOptions} />
         </Disclosure>
         <Submit
           action={action}
-          missing={isRefused ? "Choose another template, or other landmarks." : empty ? `Choose the ${empty}.` : excess}
+          missing={
+            isRefused ? "Choose another template, or other landmarks." : empty ? `Choose the ${empty}.` : obstacle
+          }
         >
           Start the batch
         </Submit>

@@ -1,5 +1,5 @@
 import type { Job } from "../api/types";
-import { describeOptions, Quality, Status } from "../jobs/status";
+import { describeOptions, outcomeOf, Quality, Status } from "../jobs/status";
 import { jobAddress } from "../ui/navigation";
 import { Section } from "../ui/Section";
 import { capitalised } from "../ui/text";
@@ -14,7 +14,7 @@ export function Versions({ followers = [] }: { followers?: Job[] }) {
         {later.map((job) => (
           <li key={job.id} class="row spread">
             <a href={jobAddress(job.id)}>{capitalised(describeOptions(job.options) || "default options")}</a>
-            {job.summary ? <Quality job={job} /> : <Status job={job} />}
+            {job.summary ? <Quality {...outcomeOf(job)} /> : <Status {...outcomeOf(job)} />}
           </li>
         ))}
       </ul>

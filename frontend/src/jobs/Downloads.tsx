@@ -5,13 +5,15 @@ import { DownloadLink } from "../ui/DownloadLink";
 import { Notes } from "../ui/Notice";
 import { Working } from "./status";
 
+type Offered = Omit<Download, "needs_worker"> & Partial<Download>;
+
 interface Props {
   /** The match that a worker makes files from, and how. */
   match?: string;
   settings?: Partial<ExportOrder>;
 }
 
-export function Downloads({ downloads, ...props }: Props & { downloads: Download[] }) {
+export function Downloads({ downloads, ...props }: Props & { downloads: Offered[] }) {
   return (
     <ul class="downloads">
       {downloads.map((offer) => (
@@ -21,7 +23,7 @@ export function Downloads({ downloads, ...props }: Props & { downloads: Download
   );
 }
 
-function Offer({ offer: { url, label, suffix, format, needs_worker }, match, settings }: Props & { offer: Download }) {
+function Offer({ offer: { url, label, suffix, format, needs_worker }, match, settings }: Props & { offer: Offered }) {
   const [job, setJob] = useState<Job>();
   const make = (signal: AbortSignal) =>
     exported(match as string, { ...settings, format }, signal, setJob).then(

@@ -6,13 +6,14 @@ import { useService } from "../api/queries";
 import type { Watch } from "../api/transport";
 import type { Job, Kind } from "../api/types";
 import { useAction } from "../api/useAction";
-import { ReplaceSpecimen } from "../batches/Specimens";
+import { homeOf } from "../collections/RowBar";
+import { ReplaceSpecimen } from "../collections/SpecimenTable";
 import { OptionFields } from "../options/OptionFields";
 import { InputDrop } from "../start/InputDrop";
 import { type Input, packed } from "../start/inputs";
 import { Button } from "../ui/buttons";
 import { Notice, Problem } from "../ui/Notice";
-import { batchAddress, jobAddress } from "../ui/navigation";
+import { jobAddress } from "../ui/navigation";
 import { Disclosure } from "../ui/Section";
 import { Form, Submit } from "../ui/Submit";
 import { capitalised } from "../ui/text";
@@ -22,7 +23,12 @@ import { useRerun } from "./useRerun";
 export function Ended({ job }: { job: Job }) {
   const { route } = useLocation();
   const { action, rerun } = useRerun(job);
-  const { batch, parent, error } = job;
+  const { parent, error } = job;
+  const home = homeOf(job);
+  const replace = async (file: File, watch: Watch) => {
+    await home?.routes?.replace(home.id, job.row as number, file, watch);
+    route(home?.address as string);
+  };
   const isFailedCorrection = parent && error?.code === "invalid_option";
   const needsOtherInput = !job.can_retry && !isFailedCorrection;
   return (
@@ -36,8 +42,7 @@ export function Ended({ job }: { job: Job }) {
           Its files are kept, so it can run again without an upload.
         </Notice>
       )}
-      {needsOtherInput &&
-        (batch ? <ReplaceSpecimen job={job} onReplaced={() => route(batchAddress(batch))} /> : <Mend job={job} />)}
+      {needsOtherInput && (home ? home.routes && <ReplaceSpecimen replace={replace} /> : <Mend job={job} />)}
       <Problem error={action.error} />
       <div class="row">
         {job.can_retry && (
@@ -46,7 +51,7 @@ export function Ended({ job }: { job: Job }) {
           </Button>
         )}
         {parent && <a href={jobAddress(parent, "correct")}>Back to the earlier result</a>}
-        {!parent && !batch && <a href="/">Start a new match</a>}
+        {!parent && !home && <a href="/">Start a new match</a>}
       </div>
     </div>
   );

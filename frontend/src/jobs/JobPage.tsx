@@ -1,16 +1,16 @@
-import { keepPreviousData, skipToken, useQuery } from "@tanstack/preact-query";
+import { useQuery } from "@tanstack/preact-query";
 import { ArrowRight } from "lucide-preact";
 import { useEffect } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
-import { batches, jobs } from "../api/client";
-import { viewQuery } from "../api/queries";
-import { type Batch, isOpen, type Job, type Match } from "../api/types";
+import { jobs } from "../api/client";
+import { codeQuery, viewQuery } from "../api/queries";
+import { isOpen, type Job, type Match } from "../api/types";
 import { useAction } from "../api/useAction";
-import { RowBar } from "../batches/RowBar";
+import { homeOf, RowBar, useSiblings } from "../collections/RowBar";
 import { Button } from "../ui/buttons";
 import { DeleteButton } from "../ui/DeleteButton";
 import { Problem } from "../ui/Notice";
-import { batchAddress, jobAddress, useTitle } from "../ui/navigation";
+import { jobAddress, useTitle } from "../ui/navigation";
 import { Placeholder } from "../ui/Placeholder";
 import { capitalised, formatMoment, formatShare } from "../ui/text";
 import { Doubt } from "./Doubt";
@@ -18,7 +18,6 @@ import { Ended } from "./Ended";
 import { describeOptions, Waiting } from "./status";
 import { useJob } from "./useJob";
 
-// These bring in three.js, which the other pages do without.
 const RESULTS = {
   meshes: () => import("../meshes/MeshResult"),
   points: () => import("../points/PointResult"),
@@ -28,21 +27,16 @@ const RESULTS = {
 export function JobPage({ id }: { id: string }) {
   const { route } = useLocation();
   const { data: job, error, failureReason } = useJob(id);
-  const batchId = job?.batch;
-  const batch = useQuery({
-    queryKey: ["batch", batchId, job?.finished],
-    queryFn: batchId ? () => batches.get(batchId) : skipToken,
-    placeholderData: keepPreviousData,
-  });
+  const siblings = useSiblings(job);
   useTitle(job ? `${job.source} → ${job.target}` : "Job");
   useEffect(() => {
     if (job?.parent && job.task !== "match") route(jobAddress(job.parent, job.task), true); // it is a tab there
   }, [job]);
   if (error || job?.task !== "match") return <Placeholder error={error ?? failureReason} />;
-  const remove = () => jobs.remove(id).then(() => route(job.batch ? batchAddress(job.batch) : "/recent", true));
+  const remove = () => jobs.remove(id).then(() => route(homeOf(job)?.address ?? "/recent", true));
   return (
     <div class="job">
-      {batch.data && <RowBar job={job} batch={batch.data} />}
+      <RowBar job={job} siblings={siblings} />
       <div class="heading">
         <div>
           <h1>
@@ -58,7 +52,7 @@ export function JobPage({ id }: { id: string }) {
       </div>
       {isOpen(job) && <Progress job={job} />}
       {job.summary && <Doubt summary={job.summary} />}
-      {job.summary && <Result job={job as Match} batch={batch.data} />}
+      {job.summary && <Result job={job as Match} landmarkNames={siblings?.landmarkNames} />}
       {(job.status === "failed" || job.status === "cancelled") && <Ended job={job} />}
     </div>
   );
@@ -85,15 +79,11 @@ function Progress({ job }: { job: Job }) {
   );
 }
 
-function Result({ job, batch }: { job: Match; batch?: Batch }) {
+function Result({ job, landmarkNames }: { job: Match; landmarkNames?: string[] }) {
   const { kind } = job.summary;
-  const code = useQuery({
-    queryKey: ["code", kind],
-    queryFn: async () => (await RESULTS[kind]()).default,
-    staleTime: "static",
-  });
+  const code = useQuery(codeQuery(kind, RESULTS[kind]));
   const { data: arrays, failureReason } = useQuery(viewQuery(job.id));
   const Shown = code.data;
   if (!Shown || !arrays) return <Placeholder error={failureReason ?? code.error}>Loading the result</Placeholder>;
-  return <Shown job={job} arrays={arrays} landmarkNames={batch?.landmark_names} />;
+  return <Shown job={job} arrays={arrays} landmarkNames={landmarkNames} />;
 }

@@ -1,36 +1,50 @@
 import { useHealth } from "../api/queries";
-import type { Job, Options } from "../api/types";
+import type { Job, Options, Specimen } from "../api/types";
 import { Spinner } from "../ui/buttons";
 import { Notice } from "../ui/Notice";
 import { capitalised, formatCount, formatShare } from "../ui/text";
 
 const AWAITED = { broker: "the broker", worker: "a worker", gpu: "a GPU", disk: "disk space" };
 
-export function Status({ job }: { job: Job }) {
-  const waiting = job.waiting_for && `Waiting for ${AWAITED[job.waiting_for]}`;
-  const running = job.status === "running" && `Running, ${formatShare(job.progress)}`;
-  const state = job.summary?.is_doubtful ? "doubtful" : job.status;
+/** How far a job, a specimen or a whole build has come. */
+type State = Pick<Specimen, "status"> & Partial<Pick<Specimen, "is_doubtful"> & Pick<Job, "waiting_for" | "progress">>;
+type Rating = Pick<Specimen, "quality" | "is_doubtful">;
+
+export function outcomeOf({ status, waiting_for, progress, summary }: Job): State & Rating {
+  return {
+    status,
+    waiting_for,
+    progress,
+    quality: summary?.quality ?? null,
+    is_doubtful: summary?.is_doubtful ?? false,
+  };
+}
+
+export function Status({ status, waiting_for, progress, is_doubtful }: State) {
+  const waiting = waiting_for && `Waiting for ${AWAITED[waiting_for]}`;
+  const running = status === "running" && progress !== undefined && `Running, ${formatShare(progress)}`;
+  const state = status === "succeeded" && is_doubtful ? "doubtful" : status;
   return <span class={`status ${state}`}>{waiting || running || capitalised(state)}</span>;
 }
 
-export function Quality({ job: { summary } }: { job: Job }) {
-  if (!summary) return <span class="muted">–</span>;
+export function Quality({ quality, is_doubtful }: Rating) {
+  if (quality === null) return <span class="muted">–</span>;
   return (
-    <span class="quality" data-doubtful={summary.is_doubtful}>
-      <span class="quality-bar" style={{ "--share": summary.quality }} />
-      {summary.quality.toFixed(3)}
+    <span class="quality" data-doubtful={is_doubtful}>
+      <span class="quality-bar" style={{ "--share": quality }} />
+      {quality.toFixed(3)}
     </span>
   );
 }
 
-export function OutcomeCells({ job }: { job: Job }) {
+export function OutcomeCells(outcome: State & Rating) {
   return (
     <>
       <td>
-        <Status job={job} />
+        <Status {...outcome} />
       </td>
       <td class="minor">
-        <Quality job={job} />
+        <Quality {...outcome} />
       </td>
     </>
   );
@@ -50,7 +64,7 @@ export function describeOptions(options: Options): string {
   return Object.entries(options).map(describe).join(", ");
 }
 
-export function Waiting({ jobs }: { jobs: Job[] }) {
+export function Waiting({ jobs }: { jobs: Pick<Job, "waiting_for">[] }) {
   const health = useHealth();
   const missing = jobs.find((job) => job.waiting_for)?.waiting_for;
   if (!missing) return null;

@@ -3,11 +3,11 @@
 import type { Pinning } from "../correct/pins";
 import { cssColour, describeValue, type Field, NO_VALUE_COLOUR } from "../viewer/colours";
 import { type Both, otherSide, type Scene, SIDE_NAMES, SIDES, type Side, SOURCE } from "../viewer/scene";
-import type { Sketch } from "../viewer/sketch";
+import type { Sketch, Spot } from "../viewer/sketch";
 import type { Shape } from "./pair";
 
 const PIN_COLOUR = "#fbbf24";
-const LANDMARK_COLOUR = "#ffffff";
+export const LANDMARK_COLOUR = "#ffffff";
 const EDGE_COLOUR = "#3f4452";
 const MOST_FLAGS = 25; // more names would hide the shape
 const MOST_DOTS = 2000;
@@ -80,15 +80,14 @@ export function drawGraphs(sketch: Sketch, shapes: Both<Shape>): void {
 }
 
 interface Marker {
-  points: Float32Array;
-  row: number;
   name: string;
+  spot: Spot | null;
+  hidden: boolean;
 }
 
-function drawMarkers(sketch: Sketch, shapes: Both<Shape>, side: Side, markers: Marker[], colour: string): void {
-  const sighted = markers.map(({ points, row, name }) => ({ name, ...sight(sketch, shapes, side, points, row) }));
-  const hasRoom = sighted.filter(({ spot, hidden }) => spot && !hidden).length <= MOST_FLAGS;
-  for (const { name, spot, hidden } of sighted) {
+export function drawMarkers(sketch: Sketch, markers: Marker[], colour: string): void {
+  const hasRoom = markers.filter(({ spot, hidden }) => spot && !hidden).length <= MOST_FLAGS;
+  for (const { name, spot, hidden } of markers) {
     if (hasRoom && !(hidden && markers.length > MOST_FLAGS)) sketch.flag(spot, name, colour, hidden);
     else sketch.dot(spot, colour, hidden ? 2.5 : 4, hidden);
   }
@@ -98,15 +97,19 @@ export function drawPins(sketch: Sketch, shapes: Both<Shape>, { pins, pending }:
   for (const side of SIDES) {
     const { points } = shapes[side];
     const rows = [...pins.map((pin) => pin[side]), ...(pending?.side === side ? [pending.row] : [])];
-    const markers = rows.map((row, place) => ({ points, row, name: String(place + 1) }));
-    drawMarkers(sketch, shapes, side, markers.slice(-MOST_DOTS), PIN_COLOUR);
+    const markers = [...rows.entries()]
+      .slice(-MOST_DOTS)
+      .map(([place, row]) => ({ name: String(place + 1), ...sight(sketch, shapes, side, points, row) }));
+    drawMarkers(sketch, markers, PIN_COLOUR);
   }
 }
 
 export function drawLandmarks(sketch: Sketch, shapes: Both<Shape>, names: string[]): void {
   for (const side of SIDES) {
     const points = shapes[side].landmarks;
-    const markers = points ? names.slice(0, MOST_DOTS).map((name, row) => ({ points, row, name })) : [];
-    drawMarkers(sketch, shapes, side, markers, LANDMARK_COLOUR);
+    const markers = points
+      ? names.slice(0, MOST_DOTS).map((name, row) => ({ name, ...sight(sketch, shapes, side, points, row) }))
+      : [];
+    drawMarkers(sketch, markers, LANDMARK_COLOUR);
   }
 }

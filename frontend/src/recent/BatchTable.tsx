@@ -1,6 +1,6 @@
 import { batches } from "../api/client";
 import type { Schemas } from "../api/types";
-import { countRows, describeCounts } from "../batches/rows";
+import { countRows, describeCounts } from "../collections/rows";
 import { CancelButton } from "../ui/CancelButton";
 import { DeleteButton } from "../ui/DeleteButton";
 import { batchAddress } from "../ui/navigation";

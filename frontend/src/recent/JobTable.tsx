@@ -1,6 +1,6 @@
 import { jobs } from "../api/client";
 import { isOpen, type Job } from "../api/types";
-import { describeOptions, OutcomeCells } from "../jobs/status";
+import { describeOptions, OutcomeCells, outcomeOf } from "../jobs/status";
 import { CancelButton } from "../ui/CancelButton";
 import { DeleteButton } from "../ui/DeleteButton";
 import { jobAddress } from "../ui/navigation";
@@ -27,7 +27,7 @@ function Row({ job }: { job: Job }) {
         </a>
         <small>{describeOptions(job.options)}</small>
       </td>
-      <OutcomeCells job={job} />
+      <OutcomeCells {...outcomeOf(job)} />
       <td class="muted minor">{formatMoment(job.created)}</td>
       <td class="actions">
         {isOpen(job) && <CancelButton name={name} cancel={() => jobs.cancel(job.id)} />}

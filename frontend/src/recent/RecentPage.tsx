@@ -1,12 +1,13 @@
 import { keepPreviousData, useQuery } from "@tanstack/preact-query";
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { batches, jobs, type Listing } from "../api/client";
+import { atlases, batches, jobs, type Listing, photoSets } from "../api/client";
 import { Button } from "../ui/buttons";
 import { Problem } from "../ui/Notice";
-import { useTitle } from "../ui/navigation";
+import { atlasAddress, photoSetAddress, useTitle } from "../ui/navigation";
 import { Section } from "../ui/Section";
 import { BatchTable } from "./BatchTable";
+import { BuildTable } from "./BuildTable";
 import { JobTable } from "./JobTable";
 
 const PAGE_ROWS = 15;
@@ -34,6 +35,19 @@ export function RecentPage() {
       </Paged>
       <Paged title="Batches" search={search} list={batches.list} start={<a href="/batch">Start a batch</a>}>
         {(rows) => <BatchTable rows={rows} />}
+      </Paged>
+      <Paged title="Atlases" search={search} list={atlases.list} start={<a href="/atlas">Build an atlas</a>}>
+        {(rows) => <BuildTable noun="atlas" member="specimen" routes={atlases} address={atlasAddress} rows={rows} />}
+      </Paged>
+      <Paged
+        title="Photo sets"
+        search={search}
+        list={photoSets.list}
+        start={<a href="/photos">Match a set of photos</a>}
+      >
+        {(rows) => (
+          <BuildTable noun="photo set" member="photo" routes={photoSets} address={photoSetAddress} rows={rows} />
+        )}
       </Paged>
     </div>
   );

@@ -3,9 +3,14 @@ import { useEffect, useErrorBoundary, useLayoutEffect, useRef, useState } from "
 import { LocationProvider, Route, Router, useLocation } from "preact-iso/router";
 import { queries, serviceQuery } from "../api/queries";
 import { access, Failure } from "../api/transport";
+import { AtlasPage } from "../atlases/AtlasPage";
+import { NewAtlasPage } from "../atlases/NewAtlasPage";
 import { BatchPage } from "../batches/BatchPage";
 import { NewBatchPage } from "../batches/NewBatchPage";
+import { OpenPair, OpenSpecimen } from "../collections/OpenMatch";
 import { JobPage } from "../jobs/JobPage";
+import { NewPhotoSetPage } from "../photos/NewPhotoSetPage";
+import { PhotoSetPage } from "../photos/PhotoSetPage";
 import { RecentPage } from "../recent/RecentPage";
 import { MatchPage } from "../start/MatchPage";
 import { Placeholder } from "../ui/Placeholder";
@@ -57,9 +62,15 @@ function Page() {
     <Router>
       <Route path="/" component={MatchPage} />
       <Route path="/batch" component={NewBatchPage} />
+      <Route path="/atlas" component={NewAtlasPage} />
+      <Route path="/photos" component={NewPhotoSetPage} />
       <Route path="/recent" component={RecentPage} />
       <Route path="/jobs/:id" component={JobPage} />
       <Route path="/batches/:id" component={BatchPage} />
+      <Route path="/atlases/:id" component={AtlasPage} />
+      <Route path="/atlases/:id/rows/:row" component={OpenSpecimen} />
+      <Route path="/photo-sets/:id" component={PhotoSetPage} />
+      <Route path="/photo-sets/:id/pairs/:source/:target" component={OpenPair} />
       <Route default component={Placeholder} error={NO_PAGE} />
     </Router>
   );

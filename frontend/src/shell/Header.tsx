@@ -5,7 +5,7 @@ import { IconButton } from "../ui/buttons";
 import { Health } from "./Health";
 import { SignOut } from "./SignIn";
 
-const PLACES = { "/": "Match", "/batch": "Batch", "/recent": "Recent" };
+const PLACES = { "/": "Match", "/batch": "Batch", "/atlas": "Atlas", "/photos": "Photos", "/recent": "Recent" };
 const THEME_KEY = "homolog-theme";
 const THEMES = [
   { name: "system", icon: SunMoon },

@@ -8,6 +8,8 @@ import { Problem } from "./Notice";
 const CONSEQUENCES = {
   job: "Its result, scores and transfers are removed.",
   batch: "All its files, results and corrections are removed.",
+  atlas: "All its files, results and corrections are removed.",
+  "photo set": "Its photos, matches and database are removed.",
   specimen: "It leaves the batch and its download, with its results and corrections.",
 };
 

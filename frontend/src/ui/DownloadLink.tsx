@@ -11,11 +11,13 @@ interface Props {
   /** How to get the file, if not from `url`. */
   get?: (signal: AbortSignal) => Promise<File>;
   look?: string;
-  children: ComponentChildren;
+  /** The name of a link that shows only its icon. */
+  label?: string;
+  children?: ComponentChildren;
 }
 
 /** A link that shows when it is at work, and why it failed. */
-export function DownloadLink({ url, get = () => download(url), look, children }: Props) {
+export function DownloadLink({ url, get = () => download(url), look, label, children }: Props) {
   const action = useAction();
 
   function start(event: MouseEvent) {
@@ -24,7 +26,7 @@ export function DownloadLink({ url, get = () => download(url), look, children }:
   }
   return (
     <>
-      <a class={look} href={url} download aria-busy={action.busy} onClick={start}>
+      <a class={look} href={url} download title={label} aria-label={label} aria-busy={action.busy} onClick={start}>
         {children}
         {action.busy ? <Spinner /> : <Download />}
       </a>

@@ -16,8 +16,10 @@ interface Props {
   suffixes?: string[];
   /** A dropped folder gives the files with these suffixes. */
   folderSuffixes?: string[];
-  /** The files make one input, which the first names. A dropped folder then includes its subfolders. */
+  /** The files make one input, which the first names. */
   isOneInput?: boolean;
+  /** A dropped folder includes its subfolders. */
+  isDeep?: boolean;
   large?: boolean;
 }
 
@@ -30,6 +32,7 @@ export function FileDrop({
   suffixes,
   folderSuffixes = suffixes,
   isOneInput,
+  isDeep = isOneInput,
   large,
 }: Props) {
   const { limits } = useService();
@@ -50,7 +53,7 @@ export function FileDrop({
     event.preventDefault();
     setHovering(false);
     const wanted = (file: File) => !folderSuffixes || hasSuffix(file, folderSuffixes);
-    if (event.dataTransfer) take(await droppedFiles(event.dataTransfer, wanted, isOneInput));
+    if (event.dataTransfer) take(await droppedFiles(event.dataTransfer, wanted, isDeep));
   }
 
   return (

@@ -75,15 +75,14 @@ export function Toggle({ label, value, onChange }: ValueProps<boolean>) {
   );
 }
 
-/** From 0 to 1. */
-export function Slider({ label, value, onChange }: ValueProps<number>) {
+export function Slider({ label, value, onChange, range = [0, 1] }: ValueProps<number> & { range?: number[] }) {
   return (
     <label class="inline-field">
       {label}
       <input
         type="range"
-        min={0}
-        max={1}
+        min={range[0]}
+        max={range[1]}
         step={0.01}
         value={value}
         onInput={(event) => onChange(event.currentTarget.valueAsNumber)}

@@ -1,4 +1,5 @@
 const LOCALE = "en";
+const LISTED_NAMES = 8;
 const BYTE_UNITS = ["B", "kB", "MB", "GB"];
 const counts = new Intl.NumberFormat(LOCALE);
 const figures = new Intl.NumberFormat(LOCALE, {
@@ -15,6 +16,10 @@ export function capitalised(text: string): string {
 
 export function formatCount(count: number, noun?: string): string {
   return counts.format(count) + (noun ? ` ${noun}${count === 1 ? "" : "s"}` : "");
+}
+
+export function formatList(names: string[]): string {
+  return names.slice(0, LISTED_NAMES).join(", ") + (names.length > LISTED_NAMES ? ", …" : "");
 }
 
 export function formatNumber(value: number | null): string {

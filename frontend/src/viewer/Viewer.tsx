@@ -21,6 +21,8 @@ interface Props {
   /** Shown while the pointer is on nothing. */
   hint: string;
   field?: Field;
+  /** What a saved picture is called, unless it shows a field. */
+  figureName?: string;
   onPick?: (probe: Probe) => void;
   /** Lies over the panes: what is awaited, or why it did not come. */
   status?: ComponentChildren;
@@ -28,7 +30,17 @@ interface Props {
   children: ComponentChildren;
 }
 
-export function Viewer({ scene, provenance, toolbar, hint, field, onPick, status, children }: Props) {
+export function Viewer({
+  scene,
+  provenance,
+  toolbar,
+  hint,
+  field,
+  figureName = "correspondence",
+  onPick,
+  status,
+  children,
+}: Props) {
   const root = useRef<HTMLDivElement>(null);
   const [stage, setStage] = useState<Stage | "unsupported">();
   const [readout, setReadout] = useState<string>();
@@ -72,7 +84,7 @@ export function Viewer({ scene, provenance, toolbar, hint, field, onPick, status
     }));
     const style = getComputedStyle(root.current);
     const figure = { canvases: live.capture(), style, width: grid().offsetWidth, captions, field, provenance };
-    saveFigure(figure, `${field?.name.replaceAll(" ", "-") ?? "correspondence"}.png`);
+    saveFigure(figure, `${field?.name.replaceAll(" ", "-") ?? figureName}.png`);
   }
 
   return (

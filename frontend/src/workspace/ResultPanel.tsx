@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import type { Match } from "../api/types";
 import { Downloads } from "../jobs/Downloads";
-import { describeSide, Quality } from "../jobs/status";
+import { describeSide, outcomeOf, Quality } from "../jobs/status";
 import type { Scoring } from "../score/useScoring";
 import { type Fact, Facts } from "../ui/Facts";
 import { Notes } from "../ui/Notice";
@@ -21,7 +21,7 @@ export function ResultPanel({ job, scoring, children }: Props) {
   const { matched_shares: shares, is_mirrored: isMirrored, missing_landmarks: missing } = job.summary;
   const scored = scoring.truthJob?.score?.measures[0];
   const rows: (Fact | undefined | null | false)[] = [
-    ["Quality", <Quality key="quality" job={job} />],
+    ["Quality", <Quality key="quality" {...outcomeOf(job)} />],
     scored && [`Mean ${scored.name}`, `${formatNumber(scored.mean)} ${scored.unit}`],
     shares
       ? ["Matched", `${formatShare(shares[0])} of source, ${formatShare(shares[1])} of target`]

@@ -38,7 +38,7 @@ export function WrapPanel(props: Props) {
   return (
     <>
       {props.wrap && <Fit {...props.wrap.figures} notes={notes} />}
-      <Adjust {...props} />
+      {!props.job.atlas && <Adjust {...props} />}
       <Exports job={props.job} />
     </>
   );
@@ -70,7 +70,7 @@ function Adjust({ job, draft, masks, onChange, onView }: Props) {
   const isUnchanged = JSON.stringify(among(draft)) === JSON.stringify(among(job.options));
   return (
     <Section title="Adjust">
-      <Form onSubmit={() => rerun(among(draft))}>
+      <Form onSubmit={() => rerun({ ...among(draft), wrap: true })}>
         <Disclosure title="Stiffness and inner parts">
           <OptionFields kinds={["meshes"]} only={FIELDS} values={among(draft)} onChange={onChange} />
         </Disclosure>

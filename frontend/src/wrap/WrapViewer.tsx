@@ -41,7 +41,11 @@ export function WrapViewer({ job, pair, wrap, masks, view, onView }: Props) {
   const painting = usePainting(pair, masks);
   const fitted = useFitted(job, pair, view === "fitted");
   const { settings, ...showing } = view === "masks" ? painting : view === "fitted" ? fitted : morph;
-  const views = { ...VIEWS, fitted: offers(job, "fitted-glb") ? VIEWS.fitted : "" };
+  const views = {
+    ...VIEWS,
+    masks: job.atlas ? "" : VIEWS.masks,
+    fitted: offers(job, "fitted-glb") ? VIEWS.fitted : "",
+  };
   return (
     <Viewer
       {...showing}

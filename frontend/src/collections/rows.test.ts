@@ -1,13 +1,12 @@
 import { expect, test } from "vitest";
-import type { Job } from "../api/types";
-import { describeCounts, reviewOrder } from "./rows";
+import { describeCounts, type Row, reviewOrder } from "./rows";
 
-function rowsOf(...qualities: (number | Job["status"])[]): Job[] {
+function rowsOf(...qualities: (number | Row["status"])[]): Row[] {
   return qualities.map(
     (quality, row) =>
       (typeof quality === "number"
-        ? { row, status: "succeeded", summary: { quality } }
-        : { row, status: quality }) as Job,
+        ? { row, address: "/", status: "succeeded", quality }
+        : { row, address: "/", status: quality }) as Row,
   );
 }
 
@@ -19,6 +18,6 @@ test("the order of review outlasts corrections, and takes in rows as they end", 
 });
 
 test("a doubtful row is counted once", () => {
-  const counts = { queued: 0, running: 1, succeeded: 3, doubtful: 2, failed: 1, cancelled: 0 };
+  const counts = { queued: 0, running: 1, succeeded: 3, doubtful: 2, failed: 1, cancelled: 0, excluded: 0 };
   expect(describeCounts(counts)).toBe("3 of 5 matched, 2 doubtful, 1 failed");
 });
