@@ -1,6 +1,7 @@
 """Masks from files."""
 
 import re
+from typing import Any
 
 import numpy as np
 
@@ -42,6 +43,7 @@ def _from_text(file: File) -> Array | list[str]:
 
 def read_mask(file: File) -> Mask:
     """Vertex numbers, a 0 or 1 for each vertex, a Maya selection, or a selector on each line; as text, JSON or NPY."""
+    items: Any
     match suffix_of(file.name):
         case ".npy":
             items = _listed(file.name, read_npy(file))

@@ -43,7 +43,7 @@ def masked_vertices(mesh: Mesh, mask: Mask, option: str) -> Bools:
     steps, is_masked_face = np.zeros(len(mesh.points) + 1, int), np.zeros(len(mesh.faces), bool)
     parts = [selector for selector in mask if selector.startswith("part:")]
     names = [selector for selector in mask if not selector.startswith(("part:", VERTICES))]
-    for runs in (vertex_runs(selector) for selector in mask if selector.startswith(VERTICES)):
+    for runs in (np.array(vertex_runs(selector)) for selector in mask if selector.startswith(VERTICES)):
         if runs.max() >= len(mesh.points):
             last = len(mesh.points) - 1
             raise OptionError(f"{option} lists vertex {runs.max()}, but those of {mesh.name} run from 0 to {last}.")
