@@ -79,7 +79,7 @@ class Wrap:
     points: Floats  # (N, 3) in the target's frame and units; NaN where the source's are
     folded: Bools  # (F,) the source's faces that lie folded over a neighbour, or are sheared more than 10 to 1
     distances: Floats  # (N,) from the target's surface, in its units; NaN for a vertex that only follows
-    gap_share: float  # of the two matched surfaces, what lies further than 0.5% of √area from the other
+    gap_share: float  # of the two matched surfaces, what lies apart: by 0.5% of √area, or a third of an edge
     warning: str = ""  # a sentence, if the shapes are too unlike to wrap
 
     @property

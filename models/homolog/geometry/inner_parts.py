@@ -1,6 +1,7 @@
 """The parts of a surface that a scan of it would lack: what lies inside it, and small pieces that stand on it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
@@ -17,6 +18,7 @@ from homolog.geometry.visibility import exposure
 HIDDEN_EXPOSURE = 0.1  # a place that is in sight from fewer of the directions that it faces is hidden
 HIDDEN_PIECE = 0.5  # a separate piece with more of its area hidden is so as a whole
 LEAST_POCKET_AREA = 0.0005
+RECESS_EXPOSURE, LEAST_RECESS_AREA, RECESS_FINENESS = 0.35, 0.0001, 4
 POCKET_MOUTH = 0.7  # a hidden region's border, squared, over a flat disc's of its area; above 1 where limbs touch
 MOST_LOOSE_AREA = 0.02
 LEAST_BODY_AREA = 0.5  # of what is in sight, in larger pieces; a surface with less lies in scraps
@@ -34,6 +36,17 @@ class InnerParts:
     enclosed: Bools  # hidden pieces: eyeballs, teeth
     loose: Bools  # pieces in sight: lashes, buttons
 
+    @cached_property
+    def recesses(self) -> Bools:
+        """The pockets with their linings, such as the inner lips, and smaller ones, such as nostrils.
+
+        A scan that misses a mouth misses these too, and laid on its skin they would part the lips.
+        """
+        dense, faces = self.surface.dense, self.surface.faces
+        seen = exposure(dense.points, faces[~self.loose[faces[:, 0]]], dense.points, dense.normals, RECESS_FINENESS)
+        is_deep = self.pockets | (smoothed(dense.graph, seen[:, None], 1)[:, 0] < RECESS_EXPOSURE)
+        return self.pockets | _pockets(self.surface, is_deep & ~self.enclosed & ~self.loose, LEAST_RECESS_AREA)
+
     def lacking_in(self, other: InnerParts, pinned: Ints) -> Bools:
         """The user's vertices of the parts that the other shape lacks, unless a pin is on one.
 
@@ -41,14 +54,14 @@ class InnerParts:
         """
 
         def lacks(own: Bools, theirs: Bools) -> bool:
-            return bool(dense.areas @ own > max(LEAST_AREA, LACKING_RATIO * (other.surface.dense.areas @ theirs)))
+            return float(dense.areas @ own) > max(LEAST_AREA, LACKING_RATIO * float(other.surface.dense.areas @ theirs))
 
         surface, dense = self.surface, self.surface.dense
         is_lacking = self.loose & lacks(self.loose, other.loose)
         if lacks(self.enclosed, other.enclosed):
             is_lacking |= self.enclosed
         if lacks(self.pockets | self.enclosed, other.hidden) and (is_lacking.any() or not other.pockets.any()):
-            is_lacking |= self.pockets
+            is_lacking |= self.recesses
         region = np.full(len(surface.points), -1)
         if 0 < dense.areas @ is_lacking < MOST_AREA:
             region[surface.rows] = _regions(dense, is_lacking)[: len(surface.rows)]
@@ -66,7 +79,7 @@ def find_inner_parts(surface: Surface) -> InnerParts:
     hidden = smoothed(dense.graph, seen[:, None], 2)[:, 0] < HIDDEN_EXPOSURE
     in_sight = np.bincount(piece, dense.areas * ~hidden, count)
     enclosed = ((in_sight < (1 - HIDDEN_PIECE) * sizes) & (in_sight < in_sight.max()))[piece]
-    pockets = _pockets(surface, hidden & ~enclosed) if dense.areas @ hidden > LEAST_POCKET_AREA else nothing
+    pockets = _pockets(surface, hidden & ~enclosed, LEAST_POCKET_AREA)
     is_body, is_small = (sizes > MOST_LOOSE_AREA)[piece] & ~enclosed, (sizes <= MOST_LOOSE_AREA)[piece] & ~enclosed
     if not is_small.any() or dense.areas @ is_body <= LEAST_BODY_AREA * (dense.areas @ ~enclosed):
         return InnerParts(surface, hidden, pockets, enclosed, nothing)
@@ -80,7 +93,9 @@ def _regions(dense: Sampling, is_chosen: Bools) -> Ints:
     return region
 
 
-def _pockets(surface: Surface, is_hidden: Bools) -> Bools:
+def _pockets(surface: Surface, is_hidden: Bools, least_area: float) -> Bools:
+    if surface.dense.areas @ is_hidden <= least_area:
+        return np.zeros_like(is_hidden)
     dense, region = surface.dense, _regions(surface.dense, is_hidden)
     corners = region[surface.faces]
     is_cut = (corners >= 0).any(axis=1) & (corners < 0).any(axis=1)
@@ -89,7 +104,7 @@ def _pockets(surface: Surface, is_hidden: Bools) -> Bools:
     first, second = (dense.points[faces[np.arange(len(faces)), (alone + k) % 3]] for k in (1, 2))
     areas = np.bincount(region + 1, dense.areas)
     borders = np.bincount(corners.max(axis=1) + 1, length(first - second) / 2, len(areas))
-    pockets = is_hidden & ((areas > LEAST_POCKET_AREA) & (borders**2 < POCKET_MOUTH * 4 * np.pi * areas))[region + 1]
+    pockets = is_hidden & ((areas > least_area) & (borders**2 < POCKET_MOUTH * 4 * np.pi * areas))[region + 1]
     return _with_islands(dense, pockets) if pockets.any() else pockets
 
 

@@ -12,26 +12,27 @@ MOST_PIXELS = 512  # along a side
 MOST_FACES = 200_000
 
 
-def exposure(points: Floats, faces: Ints, places: Floats, normals: Floats) -> Floats:
-    """For each place, the share of the directions that it faces from which it is in sight. The faces have unit area."""
+def exposure(points: Floats, faces: Ints, places: Floats, normals: Floats, fineness: int = 1) -> Floats:
+    """For each place, the share of the directions that it faces from which it is in sight. The faces have unit area.
+
+    What lies within a pixel of being in sight counts as seen. `fineness` divides the pixels.
+    """
     if len(faces) > MOST_FACES:
-        points, faces = _clustered(points, faces)
+        points, faces = _clustered(points, faces, PIXEL / fineness / 2)
     seen = np.zeros(len(places))
     for axis in spiral_directions(2 * VIEW_AXES)[:VIEW_AXES]:
         right = np.array([-axis[1], axis[0], 0.0]) / np.hypot(axis[0], axis[1])
         view = np.array([right, np.cross(axis, right), axis])
         corners = view @ points.T
         low = corners.min(axis=1, keepdims=True)
-        pixel = max(PIXEL, np.ptp(corners[:2], axis=1).max() / MOST_PIXELS)
+        pixel = max(PIXEL, np.ptp(corners[:2], axis=1).max() / MOST_PIXELS) / fineness
         seen += _in_sight((corners - low) / pixel, faces, (view @ places.T - low) / pixel, normals @ axis > 0)
     return seen / VIEW_AXES
 
 
-def _clustered(points: Floats, faces: Ints) -> tuple[Floats, Ints]:
-    """The mesh with the vertices in each cube of half a pixel merged."""
-    _, first, cube = np.unique(
-        np.floor(points * (2 / PIXEL)) @ [1, 2**17, 2**34], return_index=True, return_inverse=True
-    )
+def _clustered(points: Floats, faces: Ints, side: float) -> tuple[Floats, Ints]:
+    """The mesh with the vertices in each cube of that side merged."""
+    _, first, cube = np.unique(np.floor(points / side) @ [1, 2**17, 2**34], return_index=True, return_inverse=True)
     a, b, c = cube.astype(np.int32)[faces.T]
     return points[first], np.column_stack([a, b, c])[(a != b) & (b != c) & (c != a)]
 

@@ -7,11 +7,17 @@ import trimesh
 import homolog
 from homolog.core.inputs import Mesh
 from homolog.core.options import Options
+from homolog.core.progress import ignore_progress
 from homolog.geometry.inner_parts import find_inner_parts
 from homolog.geometry.surface import build_surface
 from homolog.io.landmarks import Landmarks
+from homolog.registration.wrap.attraction import Scan
+from homolog.registration.wrap.fitting import Guide, fit_shell
+from homolog.registration.wrap.pins import Pins
+from homolog.registration.wrap.shell import Shell
 from homolog.transfer.anchors import closest_places
 from homolog.transfer.morph import wrapped
+from tests.homolog.export.models import grid_faces
 from tests.homolog.registration.heads import UNIT, ball, card, joined, lumpy, misses, scan, scanned, skin
 
 POINTS, FACES = skin()
@@ -131,3 +137,22 @@ def test_with_wrap_the_map_and_the_landmarks_agree_with_the_shape(result, tmp_pa
 def test_shapes_that_are_too_unlike_are_warned_of():
     ring = trimesh.creation.torus(1, 0.3)
     assert "too unlike" in homolog.wrap(homolog.match((POINTS, FACES), ring)).warning
+
+
+def test_a_coarse_template_is_not_called_unlike():
+    assert not homolog.wrap(homolog.match(skin(2), scan())).warning
+
+
+@pytest.mark.parametrize("is_open", [False, True])
+def test_a_slit_that_the_map_parts_is_shut_unless_the_scan_is_open_there(is_open):
+    x, y = (np.indices((41, 81)).reshape(2, -1) / [[40], [80]]) - 0.5
+    faces, flat = grid_faces(41, 81), np.column_stack([x, y - 0.0035 * np.sign(y - 0.001), 0 * x])
+    is_lip = (np.abs(x) < 0.2) & (np.abs(y - 0.006) < 0.01)
+    slit = faces[~is_lip[faces].all(axis=1)]
+    parted = flat + np.outer(np.sign(y - 0.001) * np.exp(-((x / 0.15) ** 4) - (y / 0.1) ** 2), [0, 0.012, 0])
+    shell, target = Shell.of(flat, slit), Shell.of(parted, slit) if is_open else Shell.of(flat, faces)
+    everywhere = np.ones(len(x), bool)
+    guide = Guide(parted, 1.0 * everywhere, everywhere, Pins(faces[:0, 0], flat[:0]))
+    fitted = fit_shell(shell, guide, Scan(target.sampling, target.faces, everywhere), 1.0, ignore_progress)
+    width = np.ptp(fitted[is_lip & (x == 0), 1])
+    assert width > 0.02 if is_open else width < 0.008  # 0.0055 at rest, and 0.03 by the map

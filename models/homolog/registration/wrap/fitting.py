@@ -5,6 +5,7 @@ for the shape that best meets both. Smooth stretch is free, so the template take
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from homolog.registration.wrap.frames import broken_faces, fit_frames
 from homolog.registration.wrap.pins import Pins
 from homolog.registration.wrap.poisson import displacement, edge_forces
 from homolog.registration.wrap.shell import Shell
+from homolog.registration.wrap.slits import Slits
 from homolog.registration.wrap.warp import extended
 
 # Lengths are in units of √area, and weights are relative to a typical vertex's pull towards the scan.
@@ -30,7 +32,7 @@ STIFFNESS = 3.0, 0.3  # in the first round and in the last, as are the next two
 MAP_WEIGHT = 0.1, 0.003
 RINGS = 4, 2  # over which rotations are smoothed
 MAP_FADING_DISTANCE = 0.02
-PIN_WEIGHT = 3.0
+PIN_WEIGHT, SLIT_WEIGHT = 3.0, 2.0
 MASS_RANGE = 0.25, 4.0  # of a vertex's pulls, which go with its area
 STRAINED_LIMITS = -0.2, 7.0  # a fold's cosine and a shear: a face that is worse is about to break
 LETTING_GO, RECOVERY = 0.3, 1.25  # factors of a pull, each round
@@ -74,6 +76,10 @@ class Fit:
         self.holds = holds  # from 1 to 0 as a vertex is let go
         self.masses = (shell.sampling.areas / shell.sampling.areas.mean()).clip(*MASS_RANGE)
 
+    @cached_property
+    def slits(self) -> Slits:
+        return Slits.of(self.shell)
+
     def step(self, stiffness: float, map_weight: float, rings: int, attraction: Attraction | None = None) -> None:
         shell, guide = self.shell, self.guide
         self.meet_pins()
@@ -86,6 +92,8 @@ class Fit:
         pulls = (grips + 1e-4)[:, None, None] * np.eye(3)
         if attraction:
             attraction.add_pulls(pulls, forces, self.points, weights * guide.is_matched)
+            ties = SLIT_WEIGHT * stiffness * self.holds
+            self.slits.add_pulls(pulls, forces, shell.points, self.points, frames, attraction.scan, ties)
         self.points = self.points + displacement(shell.springs, stiffness, pulls, forces, SOLVER_STEPS)
 
     def meet_pins(self) -> None:

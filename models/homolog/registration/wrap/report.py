@@ -14,6 +14,7 @@ from homolog.registration.wrap.shell import Shell
 
 FOLD_COSINE, MOST_SHEAR = -0.5, 10.0
 GAP_DISTANCE = 0.005  # in units of √area
+GAP_SPACINGS = 0.35  # of a coarser template, whose flat faces cannot lie closer to a curved scan
 MOST_GAP_SHARE, MOST_FOLDED_SHARE = 0.05, 0.005  # more of either earns a warning
 MOST_SAMPLES = 30_000
 TRIED_VERTICES = 6
@@ -27,14 +28,15 @@ def report(rest: Floats, points: Floats, faces: Ints, is_matched: Bools, scan: S
     faces, on_scan = faces[whole].astype(np.int32), points[is_matched]
     distances[is_matched] = _distances(scan.walker, scan.sampling.points, scan.normals, scan.tree, on_scan)
     normals, areas = vertex_normals_and_areas(placed, faces)
-    gaps = [_share_apart(distances[is_matched], areas[is_matched])]
+    gap = max(GAP_DISTANCE, GAP_SPACINGS * np.sqrt(areas @ areas / (areas.sum() + TINY)))
+    gaps = [_share(distances[is_matched] > gap, areas[is_matched])]
     if len(faces):
         folded[whole] = broken_faces(Shell.of(np.nan_to_num(rest), faces), placed, FOLD_COSINE, MOST_SHEAR)
         rows, used = np.flatnonzero(scan.is_matched), np.unique(faces)
         rows = rows[:: 1 + len(rows) // MOST_SAMPLES]
         walker = Walker(np.searchsorted(used, faces).astype(np.int32), len(used))
         apart = _distances(walker, points[used], normals[used], search_tree(points[used]), scan.sampling.points[rows])
-        gaps.append(_share_apart(apart, scan.sampling.areas[rows]))
+        gaps.append(_share(apart > gap, scan.sampling.areas[rows]))
     gap_share = float(np.mean(gaps))
     warning = _warning(gap_share, float(folded.mean()) if len(folded) else 0.0)
     return Wrap(points=points, folded=folded, distances=distances, gap_share=gap_share, warning=warning)
@@ -49,8 +51,8 @@ def _distances(walker: Walker, points: Floats, normals: Floats, tree: cKDTree, q
     return distances
 
 
-def _share_apart(distances: Floats, areas: Floats) -> float:
-    return float(np.average(distances > GAP_DISTANCE, weights=areas + TINY)) if len(areas) else 1.0
+def _share(is_apart: Bools, areas: Floats) -> float:
+    return float(np.average(is_apart, weights=areas + TINY)) if len(areas) else 1.0
 
 
 def _warning(gap_share: float, folded_share: float) -> str:
