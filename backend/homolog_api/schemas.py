@@ -188,7 +188,7 @@ class Limits(Message):
     batch_bytes: int = Field(description="For one upload to a batch, an atlas or a photo set.")
     batch_targets: int
     atlas_specimens: int
-    atlas_vertices: tuple[int, int] = Field(description="The fewest and the most.")
+    atlas_vertices: list[int] = Field(description="The fewest and the most.")
     set_photos: int
     queued_jobs: int
     run_seconds: float

@@ -23,6 +23,15 @@ def test_a_file_is_known_by_its_content_and_large_ones_are_let_go(monkeypatch):
     assert seen == ["a", "a", "large", "a"]
 
 
+def test_a_result_that_is_kept_is_not_fetched_again(monkeypatch):
+    monkeypatch.setattr(inputs, "read_result", lambda file: file.data)
+    cache, fetched = Cache(), []
+    for blob in "aab":
+        given = Inputs({"result": "map.npz"}, lambda _, blob=blob: fetched.append(blob) or blob, {"result": blob})
+        assert cache.result(given) == blob
+    assert fetched == ["a", "b"]
+
+
 def test_only_the_inputs_that_are_asked_for_are_fetched():
     fetched = []
     many = Inputs({f"specimen-{n}": f"{n}.ply" for n in range(500)}, lambda role: fetched.append(role) or b"data")

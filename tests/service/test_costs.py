@@ -11,6 +11,7 @@ from homolog_lab.benchmarks.service import rest_large
 from homolog_worker.reports import Manifest, Report
 from homolog_worker.runtime.client import Client
 from homolog_worker.settings import WorkerSettings
+from tests.service.helpers import POINTS, point_pair, stored_files, view_of
 
 SECOND_JOB = """
 import resource
@@ -45,6 +46,16 @@ def test_a_result_is_sent_in_small_pieces_and_whole_again_after_a_fault(monkeypa
     client.deliver("ticket", Manifest(report=Report(offers=[]), names={"result": "map.npz"}), [data])
     assert [data in b"".join(body) for body in bodies] == [True, True]
     assert max(map(len, bodies[1])) <= 2**20
+
+
+def test_views_and_downloads_read_a_result_once(service):
+    before = stored_files(service)
+    job = service.finish(service.submit(*point_pair()))
+    first = service.download(job, "csv")
+    for path in stored_files(service) - before:
+        path.write_bytes(b"")
+    assert service.download(job, "csv") == first and len(view_of(service, job)["index"]) == POINTS
+    service.client.delete(f"/jobs/{job['id']}").raise_for_status()
 
 
 def test_the_large_rest_benchmark_runs(tmp_path):

@@ -45,6 +45,13 @@ def test_a_data_folder_opens_whole_and_its_work_goes_on(start_service, tmp_path)
     files = bundle_of(service, batch)
     assert {"shapes/a.ply", "shapes/b.ply", "landmarks/a.fcsv", "landmarks/b.fcsv"} < set(files)
     assert [row["status"] for row in quality_rows(files)] == ["failed", "succeeded", "succeeded"]
+    resumed = service.post(f"/batches/{batch['id']}/resume")["rows"]
+    for now, then in zip(resumed, batch["rows"], strict=True):
+        is_outdated = then["status"] == "succeeded" and not then["options"]
+        assert now["parent"] == then["id"] if is_outdated else now["id"] == then["id"]
+    ended = [service.wait(row)["id"] for row in resumed]
+    assert ended != [row["id"] for row in batch["rows"]]
+    assert [row["id"] for row in service.post(f"/batches/{batch['id']}/resume")["rows"]] == ended
     again = service.finish(service.rerun(mirrored, mirror="never"))
     assert service.finish(service.get("/jobs", parent=again["id"])[0])["score"]["truth"] == "same-order"
 

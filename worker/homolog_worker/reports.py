@@ -69,7 +69,9 @@ class Report(Message):
     score: Scores | None = None
     wrap: WrapSummary | None = None
     notes: list[str] = Field(default=[], description="What an export lacks.")
-    facts: dict[str, Any] = Field(default={}, description="What a step tells the planner of its build.")
+    facts: dict[str, Any] = Field(
+        default={}, description="What a step tells its build, or the release that made a row."
+    )
     offers: list[Offer]
 
 

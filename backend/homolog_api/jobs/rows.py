@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from pathlib import PurePath
 
+from homolog import __version__
 from homolog.collection.names import specimen_names
 from homolog.core.limits import MAX_BATCH_TARGETS, check_limit
 from homolog_api.jobs.blobs import StoredFile
-from homolog_api.jobs.records import ROW_PRIORITY, BatchRecord, Files, Order
+from homolog_api.jobs.records import ROW_PRIORITY, BatchRecord, Files, Order, Record
 from homolog_api.jobs.store import Orders, Store
 from homolog_worker.protocol import LANDMARKS, SIDES
 
@@ -22,6 +23,7 @@ def extend(store: Store, batch: BatchRecord, targets: Sequence[Target]) -> None:
     check_limit("The batch", len(rows) + len(targets), MAX_BATCH_TARGETS, "targets")
     template, first = store.files(rows[0].id).only("source", LANDMARKS), (rows[-1].row or 0) + 1
     store.add(_new_rows(batch, template, targets, [job.inputs[-1] for job in rows], first))
+    _run_again(store, _outdated(batch, rows))
 
 
 def replace(store: Store, batch: BatchRecord, row: int, target: Target) -> None:
@@ -33,8 +35,18 @@ def replace(store: Store, batch: BatchRecord, row: int, target: Target) -> None:
 
 
 def resume(store: Store, batch: BatchRecord) -> None:
-    stopped = [job for job in store.rows(batch.id) if job.can_retry]
-    store.add([(job.again(priority=ROW_PRIORITY), store.files(job.id).only(*SIDES, LANDMARKS)) for job in stopped])
+    rows = store.rows(batch.id)
+    _run_again(store, [job for job in rows if job.can_retry] + _outdated(batch, rows))
+
+
+def _outdated(batch: BatchRecord, rows: Sequence[Record]) -> list[Record]:
+    """Rows of another release would differ from the new ones for that alone. Corrections stand."""
+    earlier = [job for job in rows if job.report and job.report.facts.get("release") != __version__]
+    return [job for job in earlier if job.options == batch.options]
+
+
+def _run_again(store: Store, jobs: Sequence[Record]) -> None:
+    store.add([(job.again(priority=ROW_PRIORITY), store.files(job.id).only(*SIDES, LANDMARKS)) for job in jobs])
 
 
 def _new_rows(batch: BatchRecord, template: Files, targets: Sequence[Target], taken: list[str], first: int) -> Orders:

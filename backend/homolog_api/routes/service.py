@@ -63,7 +63,7 @@ async def list_limits(service: Service) -> Limits:
         batch_bytes=service.settings.batch_bytes,
         batch_targets=limits.MAX_BATCH_TARGETS,
         atlas_specimens=MAX_SPECIMENS,
-        atlas_vertices=VERTEX_RANGE,
+        atlas_vertices=list(VERTEX_RANGE),
         set_photos=MAX_PHOTOS,
         queued_jobs=service.settings.queued_jobs,
         run_seconds=service.settings.run_seconds,

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from homolog import __version__
 from homolog.collection.bundle import missing_landmarks, shape_format, with_shape
 from homolog.core.progress import Progress, part_of
 from homolog.core.results import ImageResult, MeshResult, Result
@@ -52,6 +53,7 @@ def _match_row(inputs: Inputs, options: dict[str, Any], progress: Progress) -> D
     result, shape, failure = with_shape(result, part_of(progress, MATCHING_SHARE, 1))
     summary.notes += filter(None, [failure, result.wrap.warning if result.wrap else ""])
     report, files = _deliver(result, summary)
+    report.facts = {"release": __version__}
     return report, files | ({shape_format(result.source): shape} if shape else {})
 
 
