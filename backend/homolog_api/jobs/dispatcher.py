@@ -26,7 +26,7 @@ WAITING_TICKETS = 64  # each claim tops them up, so this does not limit the numb
 SWEEP_SECONDS = 0.5
 EXPIRY_SWEEP_SECONDS = 60
 WORKER_SILENCE_SECONDS = 5
-REST_AFTER_PLANNING = 3  # times as long as it took, which leaves the store's thread to the workers
+REST_AFTER_PLANNING = 20  # times the processor time that it took, unless the queue runs dry first
 SECONDS_A_DAY = 86_400
 
 Obstacle = Literal["broker", "worker", "gpu", "disk"]
@@ -196,15 +196,17 @@ class Dispatcher:
         while True:
             if not (stale := self.records.stale_builds()):
                 await self.next_change()
+            began = time.process_time()
             for kind, build in stale:
-                began = time.monotonic()
                 try:
                     await self.change(builds.advance, kind, build)
                 except Exception as error:
                     if not isinstance(error, Refusal):  # it was deleted, or the disk is full
                         log.exception("%s %s: its plan could not be recorded", kind, build)
                     await asyncio.sleep(SWEEP_SECONDS)
-                await asyncio.sleep(min(REST_AFTER_PLANNING * (time.monotonic() - began), SWEEP_SECONDS))
+            rested = time.monotonic() + REST_AFTER_PLANNING * (time.process_time() - began)
+            while time.monotonic() < rested and self.records.count_ready(bool(self.gpu_workers), 1):
+                await self.next_change()
 
     async def keep_sweeping(self) -> None:
         while True:
