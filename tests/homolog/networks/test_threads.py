@@ -7,6 +7,7 @@ import pytest
 import torch
 
 import homolog
+from homolog.matching.points.proposals import load_network
 from homolog.networks.threads import both, in_parallel, own_threads
 from homolog_lab.benchmarks import generated
 
@@ -57,12 +58,12 @@ def test_nested_sides_run_at_once_on_one_thread_each_in_the_callers_mode():
 def test_a_match_leaves_the_thread_counts_of_other_threads_alone():
     seen = set()
 
-    def look(stage, done):
-        if stage == "matching":
-            with ThreadPoolExecutor(1) as pool:
-                seen.add((torch.get_num_threads(), pool.submit(torch.get_num_threads).result()))
+    def look(*_):
+        with ThreadPoolExecutor(1) as pool:
+            seen.add((torch.get_num_threads(), pool.submit(torch.get_num_threads).result()))
 
-    homolog.match(*generated.files(generated.points(30), 0), progress=look)
+    with load_network(2, torch.device("cpu")).round.register_forward_hook(look):
+        homolog.match(*generated.files(generated.points(100), 0), device="cpu")
     assert seen == {(1, 2)}
     assert torch.get_num_threads() == 2
 

@@ -4,11 +4,13 @@
 against leaving both points unmatched. Other dimension letters are those of `warp`.
 """
 
+from functools import cached_property
 from math import gamma, pi
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from homolog.core.arrays import Floats, Ints
 from homolog.matching.points.config import CONFIG
@@ -27,6 +29,14 @@ def pair_beliefs(candidates: Ints, gains: Floats, targets: int) -> Floats:
         claims = odds / (1 + offers.sum(-1, keepdims=True) - offers)
         offers = odds / (1 + np.bincount(columns.ravel(), claims.ravel())[columns] - claims)
     return offers / (1 + offers.sum(-1, keepdims=True))
+
+
+def likeliest_partners(probabilities: Floats) -> tuple[Ints, Floats]:
+    """The Hungarian assignment, and the probability of each of its matches."""
+    rows, columns = linear_sum_assignment(probabilities, maximize=True)
+    partner, belief = np.full(len(probabilities), -1), np.zeros(len(probabilities))
+    partner[rows], belief[rows] = columns, probabilities[rows, columns]
+    return partner, belief
 
 
 def assign_exactly(candidates: Ints, gains: Floats, targets: int) -> Ints:
@@ -54,21 +64,27 @@ def assign_greedily(candidates: Ints, merits: Floats, targets: int) -> Ints:
     return slots
 
 
-def _log_background(points: Floats) -> Floats:
-    """The log density, blurred, of the set at each of its points: how well chance alone explains them."""
-    sample, dimension = points[:: 1 + len(points) // CONFIG.density_sample], points.shape[1]
-    near = max(min(len(sample) - 1, 8), len(sample) // 6)
-    tree = KDTree(sample)
-    radius = np.maximum(tree.query(sample, [near + 1])[0][:, 0], 0.05)[tree.query(points)[1]]
-    return np.log(near / len(sample) * gamma(dimension / 2 + 1) / pi ** (dimension / 2)) - dimension * np.log(radius)
-
-
 class Target:
     """The set that is matched to, ready to be searched."""
 
     def __init__(self, points: Floats) -> None:
-        self.points, self.tree, self.background = points, KDTree(points), _log_background(points)
-        self.spacing = float(np.median(self.tree.query(points[:: 1 + len(points) // CONFIG.density_sample], [2])[0]))
+        self.points, dimension = points, points.shape[1]
+        sample = points[:: 1 + len(points) // CONFIG.density_sample]
+        near = max(min(len(sample) - 1, 8), len(sample) // 6)
+        if len(sample) == len(points):
+            gaps, radius = np.sort(cdist(points, points))[:, [1, near]].T
+        else:
+            tree = KDTree(sample)
+            gaps = self.tree.query(sample, [2])[0][:, 0]
+            radius = tree.query(sample, [near + 1])[0][tree.query(points)[1], 0]
+        self.spacing = float(np.sort(gaps)[len(gaps) // 2])
+        # The log density, blurred, of the set at each of its points: how well chance alone explains them.
+        ball = pi ** (dimension / 2) / gamma(dimension / 2 + 1) * np.maximum(radius, 0.05) ** dimension
+        self.background = np.log(near / len(sample) / ball)
+
+    @cached_property
+    def tree(self) -> KDTree:
+        return KDTree(self.points)
 
     def match(self, expected: Floats, variance: Floats, counts: Floats | Ints) -> tuple[Ints, Floats, Floats]:
         """Assign (H, N, D) predictions with (H, N) variances, of which about `counts` (H,) have a partner.

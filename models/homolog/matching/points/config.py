@@ -40,13 +40,14 @@ class Config:
     growth_belief: float = 0.6  # that a pair needs to steer a growing warp
     fewest_growth_pairs: int = 15  # which steer even with less belief
     icp_steps: int = 5  # of fit and assignment
-    same_pose_share: float = 0.3  # of pairs of files that come in about the same pose
-    same_pose_radians: float = 0.12  # the spread of those poses
+    same_pose_share: float = 0.5  # of pairs of files that come in about the same pose
+    same_pose_radians: float = 0.02  # the spread of those poses, for sets of one shape
+    same_pose_slack: float = 0.3  # times the mean squared misfit, which adds to its variance
 
     # Proposals
     network_weight: float = 0.5  # of the network's log probabilities in the beam search
     plane_rotations: int = 24  # starts in 2D; 3D has the icosahedron's 60
-    rigid_steps: int = 2  # of assignment and rotation, from each start
+    rigid_steps: tuple[int, int] = (2, 3)  # of assignment and rotation from each start, in 2D and in 3D
 
     # Beam search for a patch
     patch_points: int = 18  # in a patch
@@ -59,9 +60,11 @@ class Config:
     missing_point_score: float = -4.0  # log odds of a point with no partner
 
     # The order of the search, and its end
-    early_network_rounds: int = 2  # enough for an easy pair
-    network_rounds: int = 4  # for the rest
-    early_stop_points: int = 40  # a larger set can fit well and still be off by one point along a curve
+    easy_points: int = 64  # the largest set for which rigid fits cost less than the network, and come before it
+    close_gap: float = 0.25  # the usual gap under a similarity, below which no network is needed
+    stray_ratio: float = 6.0  # unless one gap is this many times as large
+    rival_misfit: float = 2.0  # times the closest fit's, up to which the others are weighed with it
+    network_rounds: int = 4  # of consistency
     patches: int = 8  # that are sought
     first_patches: int = 3  # the best of them, which grow before the others
     rigid_start_points: int = 130  # the largest set that is also tried in every pose
@@ -71,21 +74,37 @@ class Config:
 
     # Short landmark lists, under a Brownian field
     most_landmarks: int = 24  # in such a list
+    clear_lead: float = 0.5  # the probability of the best matching that spares the local search
     partial_evidence: float = 6.0  # by which a partial matching must beat every complete one
     field_range: float = 1.5  # of its exponential kernel
-    field_nugget: float = 0.005  # the variance of the independent part, over that of the field
-    field_linear_variance: float = 0.3  # and that of the linear part
-    field_isotropy: float = 4.0  # degrees of freedom of the inverse Wishart prior on the field's covariance
+    field_smoothness: float = 1.4  # the power of the distance in it
+    field_nugget: float = 0.02  # the variance of the independent part, over that of the field
+    field_linear_variance: float = 1.0  # and that of the linear part
+    loose_variance: float = 5.0  # and that of one landmark that moves by itself
+    field_isotropy: float = 2.5  # degrees of freedom of the inverse Wishart prior on the field's covariance
     field_variance: float = 0.02  # the median of its prior
     field_variance_spread: float = 1.5  # of its logarithm
-    field_temperature: float = 2.0  # the field is only a rough model, so its likelihood counts for half
+    field_temperature: float = 1.5  # the field is only a rough model, so its log likelihood is divided by this
     local_search_steps: int = 3  # of exchanging two partners
     local_search_width: int = 4  # the best matchings, from which each step starts
     swap_neighbours: int = 5  # with which a point may exchange
     vote_pose_gap: float = 0.25  # the largest RMS gap between the axes of two rotations that vote together
 
+    # Slides along curves
+    curve_neighbours: int = 16  # whose spread tells whether a point lies on a curve
+    curve_flatness: float = 0.1  # their variance across a curve, over that along it, at most
+    fewest_curve_points: int = 40  # among which matches can slide
+    slide_candidates: int = 48  # nearest target points of each prediction
+    slide_strains: tuple[float, float] = (0.2, 0.8)  # the error of a warped edge along and across it, over its length
+    straining_gap: float = 0.01  # a similarity that leaves less than this RMS gap has that much less strain
+    break_odds: float = 0.01  # of a missing or a spare point, at each edge
+    slide_rivals: int = 3  # the likeliest slides, which are refined
+    sure_slide: float = 0.99  # unless the first has this mean belief
+    slide_steps: int = 8  # at most
+
     # Large sets
     anchors: int = 250  # random source points, on which hypotheses are weighed against the whole target
+    rigid_sample_size: int = 20  # farthest points, which two exact copies share
     exhaustive_patch_points: int = 5000  # the largest target in which a patch is sought everywhere
     exhaustive_patches: int = 6  # that are sought so
     grown_patches: int = 2  # the best of them, which grow

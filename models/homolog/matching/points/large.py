@@ -12,10 +12,12 @@ from homolog.core.progress import Progress
 from homolog.matching.points.assignment import Target
 from homolog.matching.points.beam_search import beam_search, patches_around
 from homolog.matching.points.config import CONFIG
+from homolog.matching.points.curves import find_curves
 from homolog.matching.points.proposals import find_patches
-from homolog.matching.points.refinement import Hypothesis, Refiner
+from homolog.matching.points.refinement import Hypothesis, Refiner, best_of
+from homolog.matching.points.rigid import best_rotation, fit_closely, rigid_starts
 from homolog.matching.points.sampling import farthest_points
-from homolog.matching.points.search import best_of, search, until_decisive
+from homolog.matching.points.search import search, until_decisive
 from homolog.matching.points.unique import UniquePoints, standardise
 from homolog.matching.points.warp import Warps, fit_warps
 
@@ -84,9 +86,19 @@ class _AnchorSearch:
         nearest = tree.query(refiner.basis.warp(refiner.source, coefficients)[None])[1]
         return refiner.icp(*refiner.grow(seeds)) + refiner.icp(nearest)
 
+    def _rigid_landings(self) -> list[Floats]:
+        """Where the anchors land, if the sets look like copies of one another."""
+        here, there = (each.points[each.is_inlier] for each in (self.source, self.target))
+        if len(here) != len(there):
+            return []
+        here, there = (each[farthest_points(each, CONFIG.rigid_sample_size)] for each in (here, there))
+        there = there[rigid_starts(here, there)[0][0]]
+        return [self.refiner.source @ best_rotation(here.T @ there)] if fit_closely(here, there) else []
+
     def _attempts(self, device: torch.device, progress: Progress) -> Iterator[list[Hypothesis]]:
         refiner, tree = self.refiner, self.refiner.target.tree
-        yield refiner.icp(tree.query(refiner.source[None])[1])  # as the files came, which decides a regular grid
+        landings = [refiner.source, *self._rigid_landings()]  # the files' own pose decides a regular grid
+        yield refiner.icp(tree.query(np.array(landings))[1])
         if tree.n <= CONFIG.exhaustive_patch_points:
             seeds = find_patches(self.source.points, refiner.source[: CONFIG.exhaustive_patches], tree)
             yield refiner.icp(*refiner.grow(seeds[: CONFIG.grown_patches, self.anchors]))
@@ -125,15 +137,17 @@ def match_large(
     anchored = _AnchorSearch(source, target)
     refiner, best = anchored.refiner, anchored.best(device, progress)
     progress("refining", 0.6)
-    anchors = source.points[_draw(np.flatnonzero(source.is_inlier), CONFIG.final_anchors)]
-    partners, weights, _ = _extend(refiner, best, anchors)
+    anchors, curves = _draw(np.flatnonzero(source.is_inlier), CONFIG.final_anchors), find_curves(source.points)
+    partners, weights, _ = _extend(refiner, best, source.points[anchors])
     if best.evidence > 0 and (partners >= 0).sum() >= CONFIG.fewest_matches:
-        refiner = Refiner(anchors, refiner.target, CONFIG.final_detail)
+        refiner = Refiner(source.points[anchors], refiner.target, CONFIG.final_detail)
         best = best_of(refiner.icp(partners, weights))
+        best = curves.settle(refiner, anchors, best) if curves else best
     if best.evidence <= 0 and (warp := anchored.by_shape):  # no point has an exact partner, but the shapes may agree
         expected = anchored.refiner.basis.warp(source.points, warp.coefficients[0])[None]
         variance = np.full(expected.shape[:2], np.median(warp.variance))
         partners, _, beliefs = refiner.target.match(expected, variance, np.array([len(source.points)]))
         return partners[0], beliefs[0], warp.evidence[0]
     partners, _, beliefs = _extend(refiner, best, source.points)
-    return partners[0], beliefs[0], best.evidence
+    support = curves.support(refiner, best, partners[0]) if curves else 1
+    return partners[0], np.minimum(beliefs[0], support), best.evidence

@@ -23,19 +23,24 @@ class Hypothesis:
     coefficients: Floats  # of the warp, for `Basis.warp`
 
 
+def best_of(hypotheses: list[Hypothesis]) -> Hypothesis:
+    return max(hypotheses, key=lambda hypothesis: hypothesis.evidence)
+
+
 def _log_leftover_prior(leftovers: Ints) -> Floats:
     return np.log(np.where(leftovers > 0, CONFIG.unmatched_odds / np.maximum(leftovers, 1), 1))
 
 
-def log_pose_prior(rotation: Floats) -> Floats:
-    """Favours the pose that the files came in: the log density of (H, D, D) rotations, over the uniform one."""
+def log_pose_prior(rotation: Floats, misfit: Floats) -> Floats:
+    """Favours the pose that the files came in: the log density of (H, D, D) rotations, over the uniform one.
+
+    Sets that differ more in shape, by their mean squared `misfit`, also seem more turned.
+    """
     dimension = rotation.shape[-1]
     cosine = (np.trace(rotation, axis1=-2, axis2=-1) - dimension + 2) / 2
-    width = CONFIG.same_pose_radians * np.sqrt(2 * np.pi)
-    peak = 2 * np.pi / width if dimension == 2 else 8 * np.pi**2 / width**3
-    return np.log(
-        1 - CONFIG.same_pose_share + CONFIG.same_pose_share * peak * np.exp((cosine - 1) / CONFIG.same_pose_radians**2)
-    )
+    variance = CONFIG.same_pose_radians**2 + CONFIG.same_pose_slack * misfit
+    peak = (2 * np.pi if dimension == 2 else 8 * np.pi**2) / (2 * np.pi * variance) ** (dimension - 1.5)
+    return np.log(1 - CONFIG.same_pose_share + CONFIG.same_pose_share * peak * np.exp((cosine - 1) / variance))
 
 
 class Refiner:
@@ -55,7 +60,7 @@ class Refiner:
         ways = sum(gammaln(n + 1) - gammaln(n - count + 1) for n in (sources, targets)) - gammaln(count + 1)
         prior = _log_leftover_prior(sources - count) + _log_leftover_prior(targets - count) - ways
         chance = (self.target.background[partners] * matched).sum(1)
-        return warps, warps.evidence - chance + prior + log_pose_prior(warps.rotation)
+        return warps, warps.evidence - chance + prior + log_pose_prior(warps.rotation, warps.misfit)
 
     def grow(self, seeds: Ints) -> tuple[Ints, Floats]:
         """Spread outwards from (H, N) seeds, and shed the wrong ones, trusting only matches that have no rival."""

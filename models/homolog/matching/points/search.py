@@ -1,19 +1,17 @@
 """Tries proposals, the likeliest first, until one leaves no doubt."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from functools import cache
 
 import numpy as np
 import torch
 
 from homolog.matching.points import proposals
+from homolog.matching.points.assignment import likeliest_partners
 from homolog.matching.points.config import CONFIG
-from homolog.matching.points.refinement import Hypothesis, Refiner
+from homolog.matching.points.refinement import Hypothesis, Refiner, best_of
+from homolog.matching.points.rigid import fit_closely, rigid_starts
 from homolog.matching.points.sampling import farthest_points
-
-
-def best_of(hypotheses: list[Hypothesis]) -> Hypothesis:
-    return max(hypotheses, key=lambda hypothesis: hypothesis.evidence)
 
 
 def is_decisive(hypothesis: Hypothesis, share: float = 1.0) -> bool:
@@ -36,28 +34,24 @@ def until_decisive(attempts: Iterable[list[Hypothesis]], share: float = 1.0) -> 
 
 def _attempts(refiner: Refiner, device: torch.device) -> Iterator[list[Hypothesis]]:
     source, target = refiner.source, refiner.target.points
-    rotations, rounds = (
-        proposals.rotation_grid(source.shape[1]),
-        proposals.network_probabilities(source, target, device),
+    starts = cache(lambda: rigid_starts(source, target))
+    if len(target) <= CONFIG.easy_points and fit_closely(source, target[starts()[0][0]]):
+        partners, misfits = (each[: CONFIG.rigid_starts] for each in starts())
+        yield refiner.icp(partners[misfits <= CONFIG.rival_misfit * misfits[0] + 1e-9])
+    probabilities = proposals.network_probabilities(source, target, device)[-1]
+    partner, belief = likeliest_partners(probabilities)
+    # A curve can fit well and still be off in places, so the network's matching ends nothing by itself.
+    first = refiner.icp(np.vstack([partner, rigid_starts(source, target, is_upright=True)[0]]))
+    patches = proposals.find_patches(
+        source, source[farthest_points(source, CONFIG.patches)], refiner.target.tree, probabilities
     )
-    partner, _ = proposals.likeliest_partners(next(islice(rounds, CONFIG.early_network_rounds, None)))
-    first = refiner.icp(np.vstack([partner, proposals.rigid_starts(source, target, rotations[:1])]))
-    if len(source) <= CONFIG.early_stop_points:
-        yield first
-        first = []
-    probabilities = next(islice(rounds, CONFIG.network_rounds - CONFIG.early_network_rounds - 1, None))
-    if len(target) > CONFIG.most_landmarks or len(target) > len(source):
-        patches = proposals.find_patches(
-            source, source[farthest_points(source, CONFIG.patches)], refiner.target.tree, probabilities
-        )
-        yield first + refiner.icp(*refiner.grow(patches[: CONFIG.first_patches]))
-        yield refiner.icp(*refiner.grow(patches[CONFIG.first_patches :]))
-    partner, belief = proposals.likeliest_partners(probabilities)
+    yield first + refiner.icp(*refiner.grow(patches[: CONFIG.first_patches]))
+    yield refiner.icp(*refiner.grow(patches[CONFIG.first_patches :]))
     yield refiner.icp(
         *refiner.grow(np.array([proposals.most_confident(partner, belief, share) for share in (1, 0.7, 0.3)]))
     )
     if len(target) <= CONFIG.rigid_start_points:
-        yield refiner.icp(proposals.rigid_starts(source, target, rotations)[: CONFIG.rigid_starts])
+        yield refiner.icp(starts()[0][: CONFIG.rigid_starts])
 
 
 def search(refiner: Refiner, device: torch.device) -> list[Hypothesis]:

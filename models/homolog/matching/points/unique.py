@@ -1,6 +1,7 @@
 """The unique points of a set, in a frame of their own, and the way back to the user's rows."""
 
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -30,16 +31,17 @@ def standardise(points: Floats, rows: Ints | Bools | slice = slice(None)) -> Flo
 def unique_points(points: PointSet) -> UniquePoints:
     rows = np.flatnonzero(np.isfinite(points.points).all(1))
     rows = rows[np.lexsort(points.points[rows].T[::-1])]
-    is_first = np.diff(points.points[rows], axis=0, prepend=np.nan).any(1)
+    ordered, is_first = points.points[rows], np.ones(len(rows), bool)
+    is_first[1:] = (ordered[1:] != ordered[:-1]).any(1)
     if is_first.sum() < CONFIG.fewest_matches:
         raise InputError(
             f"{points.name} has too few points: matching needs {CONFIG.fewest_matches} at different positions, "
             f"and it has {is_first.sum()}."
         )
-    inverse, distinct = np.full(len(points.points), -1), points.points[rows[is_first]]
+    inverse, distinct = np.full(len(points.points), -1), ordered[is_first]
     inverse[rows] = is_first.cumsum() - 1
-    distance = np.hypot.reduce(distinct - np.median(distinct, axis=0), axis=1)
-    is_inlier = distance <= CONFIG.outlier_distance * np.quantile(distance, 0.75, method="higher")
+    distance = np.hypot.reduce(distinct - np.sort(distinct, axis=0)[len(distinct) // 2], axis=1)
+    is_inlier = distance <= CONFIG.outlier_distance * np.sort(distance)[ceil(0.75 * (len(distance) - 1))]
     return UniquePoints(points, standardise(distinct, is_inlier), is_inlier, rows[is_first], inverse)
 
 

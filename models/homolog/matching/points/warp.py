@@ -5,6 +5,7 @@ Lengths are in RMS radii of the source.
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from math import lgamma, log
 
 import numpy as np
@@ -12,6 +13,7 @@ from scipy.spatial.distance import cdist
 
 from homolog.core.arrays import Floats
 from homolog.matching.points.config import CONFIG
+from homolog.matching.points.rigid import best_rotation
 from homolog.matching.points.sampling import farthest_points
 
 BLOCK_POINTS = 200  # whose kernel values stay in the cache
@@ -43,13 +45,6 @@ class Basis:
         return shift + points @ linear + np.vstack([kernel(block, self._centres) @ bend for block in blocks])
 
 
-def best_rotation(covariance: Floats) -> Floats:
-    """The proper rotations R that best give target = source @ R, from (…, D, D) sums of sourceᵀ target."""
-    left, _, right = np.linalg.svd(covariance)
-    left[..., -1] *= np.sign(np.linalg.det(left @ right))[..., None]
-    return left @ right
-
-
 @dataclass(frozen=True)
 class Warps:
     """One fit for each hypothesis, with lengths in the target's frame."""
@@ -58,7 +53,19 @@ class Warps:
     variance: Floats  # (H, N) of that prediction along each axis, noise included
     evidence: Floats  # (H,) log density of the matched target points, with the warp integrated out
     rotation: Floats  # (H, D, D)
+    misfit: Floats  # (H,) the mean squared gap that the similarity alone leaves, in the source's frame
     coefficients: Floats  # (H, 1 + D + R, D) of a constant, the coordinates and the basis
+
+
+@lru_cache(16)
+def _size_grid(least_noise: float) -> tuple[Floats, Floats, Floats]:
+    """The (V,) variances of the noise and (B, 1) ratios of the bend's to it that are tried, and their log prior."""
+    noises = np.exp(np.arange(log(least_noise), log(CONFIG.largest_noise), CONFIG.log_noise_step))
+    logs = np.arange(log(CONFIG.least_bend_to_noise), -log(least_noise), 2 * CONFIG.log_noise_step)
+    variances, ratios = noises**2, np.exp(2 * logs)[:, None]
+    bends = ratios * variances / CONFIG.typical_bend**2
+    prior = np.log(bends * noises) / 2 - 2.5 * np.log1p(bends / 4) - variances / (2 * CONFIG.typical_noise**2)
+    return variances, ratios, prior - np.log(np.exp(prior).sum())
 
 
 def _choose_sizes(
@@ -68,10 +75,8 @@ def _choose_sizes(
 
     `projected` (H, R, 2) and `totals` (H, 2) hold squared sums, of the residuals and of the source coordinates.
     """
-    least = np.clip(CONFIG.least_noise * spacing, 1e-6, 2e-3)
-    noises = np.exp(np.arange(log(least), log(CONFIG.largest_noise), CONFIG.log_noise_step))
-    ratios = np.exp(2 * np.arange(log(CONFIG.least_bend_to_noise), -log(least), 2 * CONFIG.log_noise_step))[:, None]
-    variances = noises**2
+    least = min(max(CONFIG.least_noise * spacing, 1e-6), 2e-3)
+    variances, ratios, prior = _size_grid(least)
     damped = spectrum[:, None] + 1 / ratios
     unexplained = np.maximum(totals[:, None] - (1 / damped) @ projected, 0)
     likelihood = -unexplained[..., :1] / (2 * variances) - dimension / 2 * (
@@ -79,12 +84,8 @@ def _choose_sizes(
     )
     # The rotation and scale were fitted, not integrated out: charge for how finely the matches fix them.
     likelihood -= (dimension - 1) * np.log1p(unexplained[..., 1:] / (2 * variances))
-    bends = ratios * variances / CONFIG.typical_bend**2
-    prior = (
-        np.log(bends) / 2 - 2.5 * np.log1p(bends / 4) + np.log(noises) / 2 - variances / (2 * CONFIG.typical_noise**2)
-    )
-    posterior = (likelihood + prior - np.log(np.exp(prior).sum())).reshape(len(spectrum), -1)
-    ratio, variance = np.divmod(posterior.argmax(1), len(noises))
+    posterior = (likelihood + prior).reshape(len(spectrum), -1)
+    ratio, variance = np.divmod(posterior.argmax(1), len(variances))
     peak = posterior.max(1)
     return (
         variances[variance],
@@ -140,6 +141,7 @@ def fit_warps(source: Floats, basis: Floats, partners: Floats, weights: Floats, 
         variance=(scale**2 * noise)[:, None] * (1 + leverage / others),
         evidence=evidence - np.log(scale) ** 2,
         rotation=rotation,
+        misfit=totals[:, 0] / mass[:, 0],
         coefficients=np.hstack([centre - (source_mean + basis_mean @ bend) @ linear, linear, bend @ linear]),
     )
 

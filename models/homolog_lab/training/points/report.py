@@ -1,15 +1,14 @@
 """The model card's table: the network alone beside the full matcher, on the generated trials."""
 
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from homolog.core.arrays import Ints
 from homolog.matching.pipeline import match
-from homolog.matching.points.config import CONFIG
-from homolog.matching.points.proposals import likeliest_partners, network_probabilities
+from homolog.matching.points.assignment import likeliest_partners
+from homolog.matching.points.proposals import network_probabilities
 from homolog.networks.device import choose_device
 from homolog_lab.training.points.pairs import Pair
 from homolog_lab.training.points.trials import TRIALS
@@ -19,7 +18,7 @@ PAIRS = 30
 
 def stages(pair: Pair) -> dict[str, Ints]:
     """Each source point's partner after each stage. The network's scores are assigned by the Hungarian method."""
-    rounds = list(islice(network_probabilities(pair.source, pair.target, choose_device()), 1 + CONFIG.network_rounds))
+    rounds = network_probabilities(pair.source, pair.target, choose_device())
     return {
         "descriptors": likeliest_partners(rounds[0])[0],
         "network": likeliest_partners(rounds[-1])[0],

@@ -12,6 +12,7 @@ from homolog.core.arrays import Floats, Ints
 from homolog.matching.points.unique import standardise
 from homolog_lab.training.points.held_out import held_out_shape
 from homolog_lab.training.points.pairs import Pair, make_pair, occlude
+from homolog_lab.training.points.shapes import along_curve
 
 SWEEP_POINTS = 30
 SHAPE_POINTS = 100
@@ -55,6 +56,16 @@ def shape_pair(dimension: int, distortion: float, damaged: bool, rng: np.random.
         kept = occlude(target, rng.uniform(0.3, 0.4), rng)
         target = target[kept]
     return make_pair(source, ids, target, kept, rng)
+
+
+def curve_pair(count: int, unevenness: float, noise: float, rng: np.random.Generator) -> Pair:
+    """Points along a long spiral and a bent copy, with noise in units of the gap between them."""
+    turn, ids = np.linspace(0, rng.uniform(8, 14), 20 * count), np.arange(count)
+    spiral = (1 + turn[:, None]) * np.column_stack([np.cos(turn), np.sin(turn)])
+    source = standardise(along_curve(spiral, count, unevenness, rng))
+    gap = np.median(np.linalg.norm(np.diff(source, axis=0), axis=1))
+    target = spline_warp(source, 0.05, rng) + rng.normal(size=source.shape) * noise * gap
+    return make_pair(source, ids, target, ids, rng)
 
 
 def landmark_pair(rng: np.random.Generator) -> Pair:

@@ -191,7 +191,6 @@ def test_two_different_samples_of_one_shape_are_laid_on_each_other():
 def test_cuda_agrees_with_the_cpu(name):
     pair = trial(name)
     cpu, cuda = (network_probabilities(pair.source, pair.target, torch.device(device)) for device in ("cpu", "cuda"))
-    for _ in range(3):
-        assert next(cuda) == pytest.approx(next(cpu), abs=0.02)
+    assert np.array(cuda[:3]) == pytest.approx(np.array(cpu[:3]), abs=0.02)
     cpu, cuda = (homolog.match(pair.source, pair.target, device=device).index for device in ("cpu", "cuda"))
     assert np.mean(cpu == cuda) > 0.97
