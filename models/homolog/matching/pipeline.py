@@ -21,7 +21,7 @@ from homolog.core.errors import OptionError
 from homolog.core.inputs import Input, Mesh
 from homolog.core.options import KINDS, Kind, Options, check_options_apply, make_options
 from homolog.core.progress import Progress, ignore_progress, part_of
-from homolog.core.results import GENERAL_DOUBT, Result
+from homolog.core.results import GENERAL_DOUBT, MeshResult, Result
 from homolog.core.selectors import Mask
 from homolog.io.objects import to_input
 from homolog.matching.kinds import choose_kind
@@ -159,7 +159,7 @@ def match(source: Any, target: Any, *, progress: Progress = ignore_progress, **o
         forms = both(lambda side, _: given[side].form(kind, items[side], checked, side))
         matcher = _subjects() if kind == "meshes" else _matcher(kind)
         result = with_cpu_fallback(lambda options: matcher.match(*forms, options, progress), checked)
-        if checked.wrap:
+        if checked.wrap and isinstance(result, MeshResult):
             from homolog.registration.wrap.landing import with_wrap_as_map
             from homolog.registration.wrap.template import wrap_template
 

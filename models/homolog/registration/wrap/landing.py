@@ -37,7 +37,8 @@ def _without(points: Floats, is_masked: Bools | None) -> Floats:
 
 def _moved(old: SurfaceMap, pinned: Ints, queries: Floats, points: Floats, faces: Ints, places: Floats) -> SurfaceMap:
     """Land the queries on the mesh at `points`, whose vertices the map gives as `places`."""
-    index, face, weights, matched = (each.copy() for each in (old.index, old.face, old.barycentric, old.matched_points))
+    index, face = old.index.copy(), old.face.copy()
+    weights, matched = old.barycentric.copy(), old.matched_points.copy()
     rows = np.setdiff1d(np.flatnonzero((index >= 0) & np.isfinite(queries[:, 0])), pinned, assume_unique=True)
     if len(faces):
         found, shares, distances = _walked(points, faces, queries[rows], index[rows])

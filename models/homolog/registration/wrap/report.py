@@ -28,7 +28,7 @@ def report(rest: Floats, points: Floats, faces: Ints, is_matched: Bools, scan: S
     faces, on_scan = faces[whole].astype(np.int32), points[is_matched]
     distances[is_matched] = _distances(scan.walker, scan.sampling.points, scan.normals, scan.tree, on_scan)
     normals, areas = vertex_normals_and_areas(placed, faces)
-    gap = max(GAP_DISTANCE, GAP_SPACINGS * np.sqrt(areas @ areas / (areas.sum() + TINY)))
+    gap = max(GAP_DISTANCE, GAP_SPACINGS * float(np.sqrt(areas @ areas / (areas.sum() + TINY))))
     gaps = [_share(distances[is_matched] > gap, areas[is_matched])]
     if len(faces):
         folded[whole] = broken_faces(Shell.of(np.nan_to_num(rest), faces), placed, FOLD_COSINE, MOST_SHEAR)
