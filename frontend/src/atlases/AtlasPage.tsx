@@ -79,7 +79,7 @@ export function AtlasPage({ id }: { id: string }) {
 /** It stands above the statistics, since the table lies below the fold. */
 function Doubts({ result, rows }: Atlas) {
   const doubtful = rows.filter(({ is_doubtful, is_used }) => is_doubtful && is_used);
-  const lost = rows.filter(({ status, use }) => status === "failed" || (status === "excluded" && use !== "exclude"));
+  const lost = rows.filter(({ status, use }) => (status === "failed" || status === "excluded") && use !== "exclude");
   if (!result || doubtful.length + lost.length === 0) return null;
   return (
     <Notice tone="warning">
@@ -90,15 +90,16 @@ function Doubts({ result, rows }: Atlas) {
   );
 }
 
-function Actions({ atlas, specimen: { row, name, status, is_used } }: { atlas: Atlas; specimen: Specimen }) {
+function Actions({ atlas, specimen: { row, name, status, use, is_used } }: { atlas: Atlas; specimen: Specimen }) {
   const action = useAction();
-  const isOut = status === "excluded";
+  const isOut = use === "exclude" || status === "excluded";
+  const next = use === "exclude" ? "auto" : isOut ? "include" : "exclude";
   return (
     <>
       <IconButton
         label={`${isOut ? "Include" : "Exclude"} ${name}`}
         icon={isOut ? EyeOff : Eye}
-        onClick={() => action.run(() => atlases.setUse(atlas.id, row, isOut ? "include" : "exclude"))}
+        onClick={() => action.run(() => atlases.setUse(atlas.id, row, next))}
       />
       {atlas.status === "succeeded" && is_used ? (
         <DownloadLink

@@ -13,6 +13,7 @@ export function useSpecimenIntake(): Intake {
     hint: "Drop a folder of meshes, or choose them. Landmark files that are named like a mesh go with it",
     suffixes: suffixes.meshes,
     most,
+    isDeep: true,
     companions: [...landmark_suffixes, ...TABLE_SUFFIXES],
   };
 }

@@ -18,8 +18,10 @@ export interface Intake {
   /** The files that make its rows, and how many it takes. */
   suffixes: string[];
   most: number;
-  /** Files that go with those. A dropped folder then includes its subfolders, where they are often kept. */
+  /** Files that go with those. */
   companions?: string[];
+  /** A dropped folder includes its subfolders. */
+  isDeep?: boolean;
 }
 
 interface Props {
@@ -41,7 +43,7 @@ export function ManyDrop({ intake, files, onFiles, large }: Props & { large?: bo
       hint={intake.hint}
       most={intake.companions ? 3 * intake.most : intake.most}
       folderSuffixes={[...intake.suffixes, ...(intake.companions ?? [])]}
-      isDeep={Boolean(intake.companions)}
+      isDeep={intake.isDeep}
       files={files}
       onFiles={add}
     />

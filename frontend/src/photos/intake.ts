@@ -3,5 +3,11 @@ import type { Intake } from "../collections/ManyFiles";
 
 export function usePhotoIntake(): Intake {
   const { suffixes, set_photos: most } = useService().limits;
-  return { noun: "photo", hint: "Drop a folder of photos, or choose them", suffixes: suffixes.images, most };
+  return {
+    noun: "photo",
+    hint: "Drop a folder of photos, or choose them",
+    suffixes: suffixes.images,
+    most,
+    isDeep: true,
+  };
 }

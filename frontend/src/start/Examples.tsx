@@ -14,11 +14,11 @@ const pair = (kind: Example, tab?: string) => () => jobs.example(kind).then(({ i
 /** `start` gives the address of what it started. */
 const EXAMPLES: { title: string; icon: LucideIcon; text: string; start: () => Promise<string> }[] = [
   { title: "Meshes", icon: Box, text: "A trotting wolf and a galloping horse", start: pair("meshes") },
-  { title: "Wrap", icon: Shirt, text: "A rigged wolf, fitted to a scan of a zebra", start: pair("wrap", "wrap") },
+  { title: "Wrap", icon: Shirt, text: "A rigged wolf, fitted to a zebra", start: pair("wrap", "wrap") },
   {
     title: "Atlas",
     icon: ChartScatter,
-    text: "Specimens of two groups, left and right",
+    text: "Molars of two species, left and right",
     start: () => atlases.example().then(({ id }) => atlasAddress(id)),
   },
   { title: "Point sets", icon: Waypoints, text: "A leaf, and a bent and cluttered copy", start: pair("points") },

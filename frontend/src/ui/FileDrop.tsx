@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { useService } from "../api/queries";
 import { droppedFiles, hasSuffix, objection } from "./files";
 import { Notice } from "./Notice";
-import { formatBytes, formatCount } from "./text";
+import { formatBytes, formatCount, formatList } from "./text";
 
 interface Props {
   label: string;
@@ -38,9 +38,11 @@ export function FileDrop({
   const { limits } = useService();
   const [hovering, setHovering] = useState(false);
   const [problem, setProblem] = useState<string>();
+  const [left, setLeft] = useState<File[]>([]);
   const chosen = files.filter((file) => file !== undefined);
 
-  function take(offered: File[]) {
+  function take(offered: File[], others: File[] = []) {
+    setLeft(others);
     const found =
       offered.length === 0 || offered.length > most
         ? `That gave ${formatCount(offered.length, "usable file")}. Choose ${most > 1 ? `1 to ${most}` : "one"}.`
@@ -53,7 +55,9 @@ export function FileDrop({
     event.preventDefault();
     setHovering(false);
     const wanted = (file: File) => !folderSuffixes || hasSuffix(file, folderSuffixes);
-    if (event.dataTransfer) take(await droppedFiles(event.dataTransfer, wanted, isDeep));
+    if (!event.dataTransfer) return;
+    const { taken, left } = await droppedFiles(event.dataTransfer, wanted, isDeep);
+    take(taken, left);
   }
 
   return (
@@ -79,6 +83,13 @@ export function FileDrop({
           {chosen.length ? <Chosen files={chosen} isOneInput={isOneInput} /> : <small>{hint}</small>}
         </span>
       </label>
+      {left.length > 0 && (
+        <small role="status">
+          Left out, as{" "}
+          {left.length > 1 ? `${formatCount(left.length, "file")} of other kinds` : "a file of another kind"}:{" "}
+          {formatList(left.map(({ name }) => name))}
+        </small>
+      )}
       {problem && <Notice tone="error">{problem}</Notice>}
     </div>
   );

@@ -19,18 +19,21 @@ export function objection(file: File, limitBytes: number, suffixes?: string[]): 
   }
 }
 
-/** What was dropped. A folder stands for the files in it that `wanted` accepts, named with the folder. */
+/** What was dropped. A folder stands for its files, named with the folder. Those that are not `wanted` are left. */
 export async function droppedFiles(
   transfer: DataTransfer,
   wanted: (file: File) => boolean,
   isDeep = false,
-): Promise<File[]> {
-  const groups = [...transfer.items].map((item) => {
+): Promise<{ taken: File[]; left: File[] }> {
+  const unwanted = new Set<File>();
+  const groups = [...transfer.items].map(async (item) => {
     const entry = item.webkitGetAsEntry();
     if (!entry?.isDirectory) return item.getAsFile() ?? [];
-    return filesIn(entry as FileSystemDirectoryEntry, isDeep).then((files) => files.filter(wanted));
+    const files = await filesIn(entry as FileSystemDirectoryEntry, isDeep);
+    for (const file of files) if (!wanted(file)) unwanted.add(file);
+    return files;
   });
-  return (await Promise.all(groups)).flat();
+  return { taken: (await Promise.all(groups)).flat().filter((file) => !unwanted.has(file)), left: [...unwanted] };
 }
 
 export function save(content: Blob, name: string): void {
