@@ -60,7 +60,7 @@ export function PhotoSetPage({ id }: { id: string }) {
                   </li>
                 ))}
               </ul>
-              <small>The mapper cannot place them. Add photos taken between these and the others.</small>
+              <small>The mapper cannot place such a photo. Add some taken between it and the others.</small>
             </Section>
           )}
           {skipped.length > 0 && (
