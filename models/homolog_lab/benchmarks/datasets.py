@@ -4,7 +4,7 @@ Each function takes a data set's folder or file, and lists its pairs by name. A 
 """
 
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -26,15 +26,17 @@ from homolog.evaluation.saved import read_saved
 from homolog.evaluation.truth import Pairs
 from homolog.io.files import File, load_file, read_json
 from homolog.io.landmarks import read_landmarks
+from homolog.io.meshes.polygons import make_mesh
 from homolog.io.reading import SUFFIXES, read_mesh
 from homolog_lab.benchmarks import metrics
-from homolog_lab.benchmarks.problems import ImageProblem, Problem, ShapeProblem
+from homolog_lab.benchmarks.problems import ImageProblem, Problem, ShapeMetric, ShapeProblem
 
 Listing = dict[str, Callable[[], Problem]]
 
 KEPT_MESHES = 16
 SKULL_TEMPLATE = "A_J"
 TOOTH_LANDMARKS = 16
+FEMUR_TRIALS = 4
 OVERLAP_GAP = 0.005  # of the diagonal: scan points this close to the other scan have a partner
 
 
@@ -169,6 +171,41 @@ def teeth(folder: Path) -> Listing:
 
     pairs = permutations(landmarks, 2)
     return _listing(read, (pair for pair in pairs if is_like_reference[pair[0]] == is_like_reference[pair[1]]))
+
+
+def femurs(folder: Path) -> Listing:
+    """Lefts and rights. A rater's table has a row for each bone: its trials, the subject and the side."""
+    trials = defaultdict[str, list[Floats]](list)
+    for path in _files(folder / "Femur", "*.mat"):
+        for row in scipy.io.loadmat(path, squeeze_me=True)["Results"]:
+            *placed, subject, side = row[: FEMUR_TRIALS + 2]
+            if (folder / "Bones" / f"{subject}.mat").exists():
+                trials[f"{subject} {side}"] += [np.stack(trial[:, 1]) for trial in placed]
+
+    @lru_cache(KEPT_MESHES)
+    def specimen(name: str) -> tuple[Mesh, Ints]:
+        subject, side = name.split()
+        bones = scipy.io.loadmat(folder / "Bones" / f"{subject}.mat", simplify_cells=True)["B"]
+        found = next(bone["mesh"] for bone in bones if bone["name"] == f"Femur_{side}")
+        mesh = make_mesh(name, found["vertices"], found["faces"].astype(int) - 1)
+        return mesh, _nearest_vertices(mesh, np.median(trials[name], axis=0))
+
+    def read(first: str, second: str) -> Problem:
+        (source, on_source), (target, on_target) = specimen(first), specimen(second)
+        return ShapeProblem(source, target, Pairs(on_source, on_target), metrics.mean_distance)
+
+    return _listing(read, permutations(trials, 2))
+
+
+def partial_smal(folder: Path, metric: ShapeMetric) -> Listing:
+    """A map is named after its two parts, and has -1 where the second lacks a vertex of the first."""
+
+    def read(path: Path) -> Problem:
+        _, *names = path.stem.split("cuts_")
+        source, target = (_mesh(folder / "shapes" / f"cuts_{name.rstrip('_')}.off") for name in names)
+        return ShapeProblem(source, target, read_index_map(source, target, load_file(path), index_base=0), metric)
+
+    return _listing(read, zip(_files(folder / "maps", "*.vts")))
 
 
 def dragon_scans(path: Path) -> Listing:

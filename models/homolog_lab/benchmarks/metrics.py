@@ -7,12 +7,14 @@ import numpy as np
 
 from homolog.core.arrays import Floats, Ints
 from homolog.core.inputs import Mesh, PointSet
+from homolog.evaluation.geodesics import surface_area
 from homolog.evaluation.measures import charge_misses, diagonal, distance_errors, geodesic_errors
 from homolog.geometry.two_views import warp
 from homolog.geometry.vectors import length, unit
 from homolog_lab.benchmarks.problems import Marks
 
 CLOSE_ENOUGH = 2.0  # percent of the diagonal
+SAME_REGION = 10.0  # percent of √area
 AUC_LIMIT = 10.0  # degrees for a pose, pixels for a homography
 FAILED = 180.0  # the error when no model can be fitted
 POSE_FITS = 5  # a robust fit depends on the order of the matches
@@ -44,6 +46,19 @@ def percent_exact(target: Mesh | PointSet, found: Ints, expected: Ints) -> tuple
 def percent_close(target: Mesh | PointSet, found: Ints, expected: Ints) -> tuple[float, Floats]:
     errors = charge_misses(distance_errors(target.points, found, expected))
     return 100 * float(np.mean(errors < CLOSE_ENOUGH)), errors
+
+
+def percent_right_or_absent(target: Mesh | PointSet, found: Ints, expected: Ints) -> tuple[float, Floats]:
+    """Errors are straight, in percent of √area. Giving no partner where there is none is no error."""
+    assert isinstance(target, Mesh)
+    gaps = 100 * length(target.points[found] - target.points[expected]) / np.sqrt(surface_area(target))
+    errors = charge_misses(np.select([found == expected, np.minimum(found, expected) < 0], [0, np.inf], gaps))
+    return 100 * float(np.mean(errors < SAME_REGION)), errors
+
+
+def overlap_iou(target: Mesh | PointSet, found: Ints, expected: Ints) -> tuple[float, Floats]:
+    both, either = (np.sum(pick(found, expected) >= 0) for pick in (np.minimum, np.maximum))
+    return 100 * float(both / either if either else 1), percent_right_or_absent(target, found, expected)[1]
 
 
 class Cameras(NamedTuple):

@@ -86,10 +86,7 @@ def small(folder: Path, repeats: int) -> Iterator[Row]:
 
 def large(folder: Path, repeats: int) -> Iterator[Row]:
     """Each is timed once, since it runs for long enough to be steady."""
-    rows = list(time_matching(LARGE, folder, 1))
-    growth = {column.split(" (")[0]: rows[1][column] / rows[0][column] for column in (WARM, COMMAND, MEMORY)}
-    yield from rows
-    yield {"table": "Growth: 1,000,000 vertices over 100,000", **growth}
+    return time_matching(LARGE, folder, 1)
 
 
 def _fresh_pair(folder: Path) -> list[Path]:

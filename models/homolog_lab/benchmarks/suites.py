@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from homolog.core.errors import InputError
 from homolog.core.options import Kind
-from homolog_lab.benchmarks import datasets
+from homolog_lab.benchmarks import datasets, metrics
 from homolog_lab.benchmarks.datasets import Listing
 
 
@@ -24,6 +24,9 @@ class Scale(NamedTuple):
 GEODESIC = Scale("geodesic error ↓", "geodesic error (% of √area)", 20, lambda score: score > 10, 10)
 TOOTH = Scale("landmark error, % of √area ↓", "landmark error (% of √area)", 20, lambda score: score > 10, 10)
 SKULL = Scale("landmark RMSE, mm ↓", "landmark error (mm)", 1, lambda score: score > 1)
+FEMUR = Scale("landmark error, mm ↓", "landmark error (mm)", 20, lambda score: score > 10)
+PART = Scale("% right, or rightly unmatched ↑", "error (% of √area)", 20, lambda score: score < 50)
+OVERLAP = PART._replace(score="overlap IoU, % ↑")
 EXACT = Scale("% right ↑", "error (% of the diagonal)", 20, lambda score: score < 50, 10)
 CLOSE = EXACT._replace(score="% within 2% of the diagonal ↑")
 POSE = Scale("pose AUC@10° ↑", "pose error (degrees)", 10, lambda score: score < 50)
@@ -47,6 +50,8 @@ class Suite(NamedTuple):
 _pose = partial(datasets.photos, beside=("strecha_castle", "sacre_coeur"))
 _bent = partial(datasets.fish, settings=("def_3", "def_4", "def_5"))
 _cluttered = partial(datasets.fish, settings=("outlier_3", "outlier_4", "occlusion_4", "occlusion_5"))
+_parts = partial(datasets.partial_smal, metric=metrics.percent_right_or_absent)
+_overlaps = partial(datasets.partial_smal, metric=metrics.overlap_iou)
 _PASCAL = "points/pf_pascal_test299.json"
 
 SUITES = {
@@ -61,8 +66,11 @@ SUITES = {
     "objects-more": Suite("meshes", "SHREC07_more", datasets.shrec07, GEODESIC, "pyfmaps"),
     "skulls": Suite("meshes", "skulls", datasets.skulls, SKULL, "Open3D, rescaled", 12),
     "teeth": Suite("meshes", "teeth", datasets.teeth, TOOTH, "Open3D, rescaled"),
+    "femur-sides": Suite("meshes", "VSD", datasets.femurs, FEMUR, "Open3D, rescaled"),
     "cuts": Suite("meshes", "SHREC16/cuts", datasets.shrec16, GEODESIC, None),
     "holes": Suite("meshes", "SHREC16/holes", datasets.shrec16, GEODESIC, None),
+    "parts": Suite("meshes", "PARTIALSMAL", _parts, PART, None, 100),
+    "parts-overlap": Suite("meshes", "PARTIALSMAL", _overlaps, OVERLAP, None, 100),
     "fused": Suite("meshes", "TOPKIDS", datasets.topkids, GEODESIC, "pyfmaps", 25),
     "clouds": Suite("meshes", "FAUST_cloud", datasets.faust_clouds, GEODESIC, None),
     "scans": Suite("meshes", "points/stanford_dragon_stand.npz", datasets.dragon_scans, CLOSE, "Open3D", 45),

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.stats import mannwhitneyu
 
 from homolog.core.options import KINDS
+from homolog.core.results import TRUSTED_QUALITY
 
 Row = dict[str, Any]
 Record = dict[str, Any]
@@ -25,10 +26,8 @@ def accuracy_rows(records: Mapping[str, Record]) -> Iterator[Row]:
     yield from (_accuracy_row(name, record) for name, record in records.items())
     yield from (_peer_row(name, record) for name, record in records.items() if record["peer"])
     for kind in KINDS:
-        of_kind = {name: record for name, record in records.items() if record["kind"] == kind}
-        yield from (_confidence_row(name, [record]) for name, record in of_kind.items())
-        if len(of_kind) > 1:
-            yield _confidence_row(f"all {kind}", of_kind.values())
+        if of_kind := [record for record in records.values() if record["kind"] == kind]:
+            yield _confidence_row(kind, of_kind)
     for name, record in records.items():
         if stages := [method for method in record["methods"] if method not in (OURS, record["peer"])]:
             means = {method: _column(record, method, "score").mean() for method in (*stages, OURS)}
@@ -44,7 +43,7 @@ def _refusals(record: Record, method: str) -> int | None:
 
 
 def _accuracy_row(name: str, record: Record) -> Row:
-    scores = _column(record, OURS, "score")
+    scores, is_trusted = _column(record, OURS, "score"), _column(record, OURS, "quality") >= TRUSTED_QUALITY
     return {
         "table": "Accuracy",
         "suite": name,
@@ -53,6 +52,8 @@ def _accuracy_row(name: str, record: Record) -> Row:
         "mean": scores.mean(),
         "median": np.median(scores),
         "seconds": np.median(_column(record, OURS, "seconds")),
+        "failed": int(_column(record, OURS, "failed").sum()),
+        "failed, not doubtful": int(np.sum(_column(record, OURS, "failed") & is_trusted)),
         "refused": _refusals(record, OURS),
     }
 
@@ -83,7 +84,7 @@ def _confidence_row(name: str, records: Iterable[Record]) -> Row:
     good, failed = ([pair["quality"] for pair in pairs if pair["failed"] == state] for state in (False, True))
     return {
         "table": "Confidence and quality",
-        "suite": name,
+        "suites": name,
         "errors above 10 (%)": 100 * len(gross) / len(fine + gross) if fine or gross else None,
         "confidence AUROC": auroc(fine, gross),
         "failed pairs": f"{len(failed)} of {len(pairs)}",

@@ -35,6 +35,7 @@ def test_auroc_counts_ties_as_half_and_needs_both_groups():
 def test_a_peer_is_compared_on_the_pairs_that_it_ran():
     ours, beside, confidence = accuracy_rows({"cats": RECORD})
     assert (ours["pairs"], ours["mean"], ours["median"], ours["seconds"]) == (3, 11, 2, 5)
+    assert (ours["failed"], ours["failed, not doubtful"]) == (1, 0)
     assert (beside["pairs"], beside["homolog's"], beside["peer's"], beside["speed-up"]) == (1, 1, 4, 6)
     assert (confidence["errors above 10 (%)"], confidence["confidence AUROC"]) == (25, pytest.approx(2 / 3))
     assert (confidence["failed pairs"], confidence["quality AUROC"]) == ("1 of 3", 0.5)

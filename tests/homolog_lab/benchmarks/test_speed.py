@@ -83,13 +83,13 @@ def test_every_usual_format_is_timed(tmp_path):
     assert timed > {"OBJ", "STL", "GLB", "PCD", "CSV", "WebP", "npz", "mat", "morphed-obj"}
 
 
-def test_matching_is_timed_and_marked_and_its_growth_found(tmp_path, monkeypatch, clock):
+def test_matching_is_timed_and_marked(tmp_path, monkeypatch, clock):
     clock.charge(point_matcher, "match", 3)  # also by the warm-up, which must not be timed
     monkeypatch.setattr(speed, "LARGE", [speed.Case("points", "few", lambda: generated.points(30))] * 2)
     monkeypatch.setattr(speed, "command_cost", lambda *words: main(list(map(str, words))) or next(costs))
     costs = iter([Cost(2, 500), Cost(9, 750)])
-    first, _, growth = speed.large(tmp_path, 1)
+    first, second = speed.large(tmp_path, 1)
     assert (first["Python, warm (s)"], first["command (s)"]) == (3, 2)
     assert first["score (%)"] > 90
     assert len(homolog.load(tmp_path / "map.npz").index) == 30
-    assert [growth[column] for column in ("Python, warm", "command", "command's peak memory")] == [1, 4.5, 1.5]
+    assert (second["command (s)"], second["command's peak memory (MB)"]) == (9, 750)
