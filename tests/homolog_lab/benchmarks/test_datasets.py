@@ -145,3 +145,32 @@ def test_shapes_pair_only_within_their_template(tmp_path, caplog):
     [suite] = choose_suites(tmp_path, []).values()
     assert list(suite.problems(tmp_path)) == ["cat0 → cat1", "cat1 → cat0", "dog0 → dog1", "dog1 → dog0"]
     assert [message.split()[0] for message in caplog.messages] == ["'cat2.off'", "'elk0.off'"]
+
+
+def test_parts_are_marked_on_what_has_no_partner_too(tmp_path):
+    truth = np.r_[[-1] * 12, ROWS[12:]]
+    files = {
+        "shapes/cuts_0_cat_1.off": SHAPE,
+        "shapes/cuts_2_dog_3.off": OTHER,
+        "maps/cuts_0_cat_1_cuts_2_dog_3.vts": truth,
+    }
+    write(tmp_path / "PARTIALSMAL", files)
+    for name, scores in (("parts", [100, 200 / 3, 100 / 3]), ("parts-overlap", [100, 200 / 3, 0])):
+        [problem] = (read() for read in SUITES[name].problems(tmp_path).values())
+        found = [problem.metric(problem.target, each, problem.truth.target)[0] for each in (truth, ROWS, 0 * ROWS - 1)]
+        assert found == pytest.approx(scores)
+
+
+def test_a_femurs_landmarks_are_its_raters_median(tmp_path):
+    table = np.empty((3, 6), object)
+    for row, subject, side in zip(table, "abc", "LRL", strict=True):
+        row[4:] = subject, side
+        for trial, slip in enumerate((0, 0, 0, 50)):
+            row[trial] = np.array([["name", place + slip] for place in SHAPE.points[:9]], object)
+    for subject, side, mesh in (("a", "L", SHAPE), ("b", "R", OTHER)):
+        femur = {"name": f"Femur_{side}", "mesh": {"vertices": mesh.points, "faces": mesh.faces + 1}}
+        write(tmp_path, {f"VSD/Bones/{subject}.mat": {"B": np.array([{"name": "Sacrum"}, femur])}})
+    write(tmp_path, {"VSD/Femur/Rater1.mat": {"Results": table}})
+    listing = SUITES["femur-sides"].problems(tmp_path)
+    assert list(listing) == ["a L → b R", "b R → a L"]
+    assert listing["a L → b R"]().truth.target.tolist() == ROWS[:9].tolist()
