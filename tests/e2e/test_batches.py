@@ -38,7 +38,7 @@ def test_a_dropped_folder_gives_its_meshes(page, tmp_path):
     steps.drop_folder(page, "Targets", tmp_path)
     expect(page.locator(".chosen")).to_have_text("120 files")
     expect(page.get_by_label("Chosen targets")).to_contain_text(f"{tmp_path.name}/119.PLY")
-    expect(page.get_by_text("Left out")).to_have_text(
+    expect(page.get_by_text("Left out, as")).to_have_text(
         f"Left out, as a file of another kind: {tmp_path.name}/0.mrk.json"
     )
 
