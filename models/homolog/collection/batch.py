@@ -18,9 +18,9 @@ from homolog.core.options import Options, changed_options, check_options_apply, 
 from homolog.core.progress import Progress, ignore_progress
 from homolog.core.results import MeshResult
 from homolog.export.archive import load
-from homolog.io.files import AnyPath, load_file, safe_stem, save_file, unique_stem
+from homolog.io.files import AnyPath, safe_stem, save_file, unique_stem
 from homolog.io.landmarks import Landmarks, load_landmarks
-from homolog.io.reading import read_mesh
+from homolog.io.reading import as_mesh, load_input
 from homolog.matching.pipeline import Prepared, match, prepare, versions
 from homolog.transfer.landmarks import anchor_landmarks
 
@@ -151,7 +151,7 @@ def match_batch(
     check_options_apply(checked, "meshes")
     if checked.pins or checked.kind not in ("auto", "meshes"):
         raise OptionError("A batch matches meshes, without pins. Correct a single target with pins afterwards.")
-    mesh, paths, folder = read_mesh(load_file(template)), _target_paths(Path(template), targets), Path(folder)
+    mesh, paths, folder = as_mesh(load_input(template)), _target_paths(Path(template), targets), Path(folder)
     if landmarks is not None:
         landmarks = landmarks if isinstance(landmarks, Landmarks) else load_landmarks(landmarks)
         anchor_landmarks(mesh, landmarks)

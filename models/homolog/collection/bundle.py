@@ -18,7 +18,7 @@ from homolog.io.files import File, suffix_of, unique_stem
 from homolog.io.landmarks import Landmarks, write_landmarks
 from homolog.io.tables import write_csv
 from homolog.transfer.landmarks import anchor_landmarks, carry_landmarks, write_specimens
-from homolog.transfer.morph import wrap
+from homolog.transfer.morph import wrapped
 
 COLUMNS = {
     "specimen": str,
@@ -50,7 +50,7 @@ def shape_format(template: Mesh) -> str:
 def with_shape(result: MeshResult, progress: Progress = ignore_progress) -> tuple[MeshResult, File | None, str]:
     """The result with its wrap, and the template in the target's shape; or the map alone, and the cause."""
     try:
-        result = replace(result, wrap=wrap(result, progress))
+        result = wrapped(result, progress)
         return result, export(result, shape_format(result.source)), ""
     except (ArithmeticError, LookupError, MemoryError, RuntimeError, ValueError) as failure:
         return result, None, f"It has no shape. {failure if isinstance(failure, HomologError) else repr(failure)}"

@@ -1,10 +1,9 @@
-"""Lay the reference on one specimen."""
+"""Lay the atlas's mesh on one specimen."""
 
 from typing import Any, cast
 
 import numpy as np
 
-from homolog.collection.bundle import target_notes
 from homolog.collection.fits import Fit
 from homolog.core.errors import InputError
 from homolog.core.progress import Progress, ignore_progress, part_of
@@ -15,21 +14,29 @@ from homolog.transfer.morph import wrap
 FEWEST_MATCHED = 10  # vertices
 
 
-def fit_specimen(reference: Prepared, specimen: Prepared, progress: Progress = ignore_progress, **options: Any) -> Fit:
-    result = cast(MeshResult, match(reference, specimen, kind="meshes", progress=part_of(progress, 0, 0.6), **options))
+def map_onto(source: Prepared, specimen: Prepared, progress: Progress = ignore_progress, **options: Any) -> MeshResult:
+    return cast(MeshResult, match(source, specimen, kind="meshes", progress=progress, **options))
+
+
+def fit_of(result: MeshResult, progress: Progress = ignore_progress) -> Fit:
+    """Wrap the source, which is the atlas's mesh in any shape. The message says what was repaired in the specimen."""
+    name = result.target.name
     if (result.index >= 0).sum() < FEWEST_MATCHED:
-        raise InputError(
-            f"{result.target.name} has nothing in common with the others. Check that it is the right file."
-        )
+        raise InputError(f"{name} has nothing in common with the others. Check that it is the right file.")
+    repairs = [note.removeprefix(f"{name}: ") for note in result.notes if note.startswith(f"{name}: ")]
     template_matched, target_matched = result.matched_shares
     return Fit(
-        points=np.asarray(wrap(result, part_of(progress, 0.6, 1)).points),
+        points=np.asarray(wrap(result, progress).points),
         present=result.index >= 0,
         is_mirrored=result.is_mirrored,
         space=result.target.space,
         quality=result.quality,
         template_matched=template_matched,
         target_matched=target_matched,
-        message=target_notes(result),
+        message="; ".join(repairs),
         status="doubtful" if result.is_doubtful else "succeeded",
     )
+
+
+def fit_specimen(reference: Prepared, specimen: Prepared, progress: Progress = ignore_progress, **options: Any) -> Fit:
+    return fit_of(map_onto(reference, specimen, part_of(progress, 0, 0.6), **options), part_of(progress, 0.6, 1))

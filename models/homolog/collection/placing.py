@@ -33,7 +33,8 @@ def place(atlas: Atlas, specimen: Any, *, keep_size: bool = False, **options: An
     """The specimen is what `homolog.match` takes, and the options are its pins, mirror, candidate and device."""
     reference = prepare(Mesh(name="reference.ply", points=atlas.reference, faces=atlas.faces), kind="meshes")
     prepared = prepare(specimen, kind="meshes")
-    fit = check_fit(fit_specimen(reference, prepared, **options), Model.from_bytes(atlas.model))
+    fit = fit_specimen(reference, prepared, **options)
+    fit = check_fit(fit, Model.from_bytes(atlas.model), lambda: reference, lambda: prepared, **options)
     statistics, name = atlas.statistics(keep_size), prepared.input.name
     shape, size = statistics.align(fit.shape, fit.present)
     distances = np.array([np.linalg.norm(shape - other) for other in statistics.aligned])

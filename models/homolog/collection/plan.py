@@ -19,7 +19,7 @@ FEWEST_SPECIMENS, MAX_SPECIMENS = 3, 2_000
 VERTEX_RANGE = 500, 100_000
 MAX_ATLAS_POINTS = 40_000_000  # specimens times vertices
 FOUNDERS = 16  # the specimens whose mean is wrapped onto all
-GUIDES = 64  # the specimens against which each map is checked
+GUIDES = 128  # the specimens against which each map is checked
 STAND_IN = "specimen"  # a step knows its file by this name, so that renaming redoes nothing
 
 type Summary = Mapping[str, Any]

@@ -8,6 +8,7 @@ from scipy.spatial.distance import pdist
 
 from homolog.collection.fits import REFLECTION, Fit
 from homolog.collection.procrustes import centroid_size, distance, mean_shape, principal_axes, superimpose
+from homolog.core.arrays import Floats
 from homolog.core.errors import InputError
 from homolog.core.inputs import Mesh
 from homolog.geometry.remesh import remesh
@@ -18,12 +19,16 @@ DEFAULT_VERTICES = 2_000, 20_000  # the typical specimen's own number, within th
 STRAY_DISTANCE = 1.6  # times the median distance from the mean; a shape that is further may be matched wrongly
 
 
+def profile(points: Floats, areas: Floats) -> Floats:
+    """The distribution of distances within a surface (Osada et al., 2002), whatever its pose, side and size."""
+    rows = np.searchsorted(np.cumsum(areas), (np.arange(PROFILE_POINTS) + 0.5) * areas.sum() / PROFILE_POINTS)
+    shares = (np.arange(PROFILE_QUANTILES) + 0.5) / PROFILE_QUANTILES
+    return np.quantile(pdist(points[rows]), shares) / np.sqrt(areas.sum())
+
+
 def describe_shape(mesh: Mesh) -> dict[str, Any]:
-    """Its profile is the distribution of distances within it (Osada et al., 2002), whatever its pose, side and size."""
     proxy = build_surface(mesh).proxy
-    rows = np.random.default_rng(0).choice(len(proxy.points), PROFILE_POINTS, p=proxy.areas / proxy.areas.sum())
-    profile = np.quantile(pdist(proxy.points[rows]), (np.arange(PROFILE_QUANTILES) + 0.5) / PROFILE_QUANTILES)
-    return {"profile": profile.round(5).tolist(), "has_faces": bool(len(mesh.faces))}
+    return {"profile": profile(proxy.points, proxy.areas).round(5).tolist(), "has_faces": bool(len(mesh.faces))}
 
 
 def seed_mesh(mesh: Mesh, vertices: int | None, is_template: bool) -> Mesh:

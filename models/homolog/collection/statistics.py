@@ -11,7 +11,7 @@ from homolog.collection.procrustes import centroid_size, laid_on, principal_axes
 from homolog.core.arrays import Bools, Floats
 
 MOST_MODES = 100  # that are kept as shapes; scores are kept for all
-FILLING_MODES, FILLING_ROUNDS = 20, 4
+FILLING_MODES = 20
 CHUNK_VALUES = 4_000_000
 NOISE = 1e-6  # of the mean's size: a mode with a smaller deviation is rounding error
 SAMPLES = 1_000  # random shapes, for specificity
@@ -96,7 +96,7 @@ class Statistics:
         """
         count, rng = min(most_modes, len(self.deviations), len(self.scores) - 2), np.random.default_rng(0)
         scores, left_out = self.scores, np.zeros(count)
-        chosen = rng.permutation(len(scores))[:MOST_MODES] if count else []
+        chosen = rng.permutation(len(scores))[: MOST_MODES if count else 0]
         for row in chosen:
             offset = scores[row] * len(scores) / (len(scores) - 1)  # from the mean of the others
             leading = offset[: 3 * MOST_MODES]
@@ -137,23 +137,31 @@ def _scores(shapes: Floats, mean: Floats) -> Floats:
 
 def _fill(shapes: Floats, present: Bools, mean: Floats) -> None:
     """Replace missing parts by their expectation given the rest, under probabilistic PCA (Tipping and Bishop, 1999)."""
-    broken = np.flatnonzero(~present.all(axis=1))
+    broken, counts = np.flatnonzero(~present.all(axis=1)), present.sum(axis=1)
+    if not len(broken):
+        return
     for row in broken:
         shapes[row, ~present[row]] = mean[~present[row]]
-    for _ in range(FILLING_ROUNDS if len(broken) else 0):
-        scores = _scores(shapes, mean)
-        kept = scores[:, : min(FILLING_MODES, len(shapes) // 3)]
-        modes = _combined(shapes, mean, (kept / (kept**2).sum(axis=0)).T)
-        for row in broken:
-            shapes[row, ~present[row]] = _expected(shapes[row], present[row], mean, modes, scores)
+    fullest = shapes[np.flatnonzero(counts >= np.median(counts))[: 3 * MOST_MODES]]  # a gap must not become a mode
+    scores = _scores(fullest, mean)
+    kept = scores[:, : min(FILLING_MODES, len(fullest) // 3)]
+    modes = _combined(fullest, mean, (kept / (kept**2).sum(axis=0)).T)
+    for row in broken:
+        shapes[row, ~present[row]] = _expected(shapes[row], present[row], mean, modes, scores)
 
 
 def _expected(shape: Floats, present: Bools, mean: Floats, modes: Floats, scores: Floats) -> Floats:
-    """The points that are not present. What the modes leave unexplained holds the estimate near the mean."""
-    squares, lost = (scores**2).sum(axis=0), modes[:, ~present].reshape(len(modes), 3 * (~present).sum())
-    ridge = np.diag(1e-6 + squares[len(modes) :].sum() / (FILLING_MODES * squares[: len(modes)]))
-    known = np.tensordot(modes, (shape - mean) * present[:, None], 2)
-    return mean[~present] + (np.linalg.solve(np.eye(len(modes)) - lost @ lost.T + ridge, known) @ lost).reshape(-1, 3)
+    """The points that are not present. What the modes leave unexplained holds the estimate near the mean.
+
+    A shape that was aligned by a part of it is a little out of place, so small similarities join the modes for free.
+    """
+    squares = (scores**2).sum(axis=0)
+    ridge = np.concatenate([squares[len(modes) :].sum() / (FILLING_MODES * squares[: len(modes)]), np.zeros(7)])
+    axes = np.broadcast_to(np.eye(3)[:, None], (3, *mean.shape))
+    modes = np.concatenate([modes, axes, np.cross(axes, mean), mean[None]])
+    known = modes[:, present].reshape(len(modes), -1)
+    weights = np.linalg.lstsq(known @ known.T + np.diag(ridge), known @ (shape - mean)[present].ravel())[0]
+    return mean[~present] + np.tensordot(weights, modes[:, ~present], 1)
 
 
 def _projected(shape: Floats, mean: Floats, keep_size: bool) -> Floats:

@@ -1,11 +1,12 @@
 """Run one step of an atlas: files in, one file and a summary out."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from threading import Lock
 from typing import Any
 
 from homolog.collection.assembly import assemble
-from homolog.collection.checking import check_fit
+from homolog.collection.checking import check_fit, is_symmetric
 from homolog.collection.fits import Fit
 from homolog.collection.fitting import fit_specimen
 from homolog.collection.model import Model
@@ -49,6 +50,9 @@ class _Work:
     def mesh(self) -> Mesh:
         return read_mesh(File(STAND_IN + self.settings["suffix"], self.data("file")))
 
+    def specimen(self) -> Prepared:
+        return Prepared(self.mesh())
+
     def shared[T](self, role: str, make: Callable[[bytes], T]) -> T:
         with _keeping:
             if role not in _kept or _kept[role][0] != self.step.inputs[role]:
@@ -83,13 +87,16 @@ def _run(work: _Work) -> Output:
         case "reference":
             return _mesh_output(mean_mesh(read_reference(work.data("reference")), work.fits(), settings["is_kept"]))
         case "model":
-            return Model.of(work.fits()).to_bytes(), {}
+            model = Model.of(work.fits(), read_reference(work.data("reference")).faces)
+            has_no_side = is_symmetric(work.reference(), model.spacing, **work.options())
+            return replace(model, is_symmetric=has_no_side).to_bytes(), {}
         case "assemble":
             return assemble(settings, work.data, versions("meshes"))
         case "draft" | "fit":
-            fit = fit_specimen(work.reference(), Prepared(work.mesh()), work.progress, **work.options())
+            fit = fit_specimen(work.reference(), work.specimen(), work.progress, **work.options())
         case "check":
-            fit = check_fit(Fit.from_bytes(work.data("fit")), work.shared("model", Model.from_bytes))
+            fit, model = Fit.from_bytes(work.data("fit")), work.shared("model", Model.from_bytes)
+            fit = check_fit(fit, model, work.reference, work.specimen, work.progress, **work.options())
     return fit.to_bytes(), fit.summary()
 
 

@@ -17,9 +17,8 @@ type View = tuple[dict[str, Any], dict[str, Array]]
 def overview(atlas: Atlas, covariates: Covariates | None = None, keep_size: bool = False) -> View:
     """Each mode is scaled to one standard deviation."""
     statistics, joined = atlas.statistics(keep_size), atlas.covariates(covariates)
-    deviations, landmarks = statistics.deviations[:SHOWN_MODES], np.empty((0, 3))
-    if atlas.consensus:
-        landmarks = atlas.consensus.on(statistics.mean, np.ones(len(statistics.mean), bool))[0]
+    deviations, mean = statistics.deviations[:SHOWN_MODES], statistics.mean
+    landmarks = atlas.consensus.on(mean, np.ones(len(mean), bool))[0] if atlas.consensus else mean[:0]
     facts = {
         "names": list(statistics.names),
         "centroid_sizes": statistics.centroid_sizes.tolist(),
@@ -32,7 +31,7 @@ def overview(atlas: Atlas, covariates: Covariates | None = None, keep_size: bool
         "unjoined": {"specimens": joined.specimens, "rows": joined.rows},
     }
     modes = statistics.modes[:SHOWN_MODES] * deviations[:, None, None]
-    arrays = _single(mean=statistics.mean, modes=modes, variation=statistics.variation, landmarks=landmarks)
+    arrays = _single(mean=mean, modes=modes, variation=statistics.variation, landmarks=landmarks)
     return facts, arrays | {"faces": atlas.faces.astype(np.int32)}
 
 
