@@ -4,6 +4,7 @@ import numpy as np
 import trimesh
 
 from homolog.io.landmarks import Landmarks
+from homolog.synthetic.collection import example_collection
 from homolog.synthetic.examples.photo_set import example_photos
 from homolog_lab.benchmarks import generated
 
@@ -17,6 +18,9 @@ def write_files(folder):
     rows = np.arange(len(pair.source.points))
     marked = rows[::200]
     (folder / "skulls").mkdir()
+    (folder / "molars").mkdir()
+    for name, data in example_collection(5, 14):
+        (folder / "molars" / name).write_bytes(data)
     (folder / "photos").mkdir()
     for photo in example_photos(3, (400, 300)):
         (folder / "photos" / photo.name).write_bytes(photo.data)

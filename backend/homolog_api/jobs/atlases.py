@@ -5,12 +5,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 from typing import Any, Self
 
-from homolog.collection.names import pair_landmarks, specimen_names
+from homolog.collection.names import SPECIMEN_SUFFIXES, pair_landmarks, specimen_names
 from homolog.collection.plan import Member, Recipe, Row, Upload, describe, make_plan
 from homolog.core.errors import HomologError
 from homolog.io.files import safe_stem, suffix_of
 from homolog.io.landmarks import LANDMARK_SUFFIXES
-from homolog.io.reading import SHAPE_SUFFIXES
 from homolog_api.jobs.blobs import StoredFile
 from homolog_api.jobs.outlines import Dropped, Outline, Wanted, outcomes
 from homolog_api.jobs.records import BuildRecord, Order, Record, Records, StepRecord
@@ -20,7 +19,6 @@ from homolog_worker.protocol import Problem
 
 CORRECTIONS = ("pins", "mirror", "candidate")
 REFERENCE_NAME = "reference.ply"
-SPECIMEN_SUFFIXES = (*SHAPE_SUFFIXES, ".pcd", ".xyz")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 
 

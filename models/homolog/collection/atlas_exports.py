@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from homolog.collection.atlas import SIZE, Atlas
+from homolog.collection.atlas import Atlas
 from homolog.collection.bundle import COLUMNS, missing_landmarks, quality_table
 from homolog.collection.covariates import Covariate, Covariates
 from homolog.collection.inference import LEVEL, Comparison, compare
@@ -24,6 +24,7 @@ from homolog.io.meshes.ply import write_ply
 from homolog.io.tables import write_csv
 
 SEMILANDMARKS = 500
+LEAST_COMMON_SHARE = 0.85  # if all specimens have this much, semilandmarks keep to it, and none is missing
 EXPORTED_MODES = 5
 MOST_TESTED_COLUMNS = 20
 _COLUMNS = {name: kind for name, kind in COLUMNS.items() if name != "lowest_landmark_confidence"}
@@ -80,7 +81,8 @@ def _reflected(points: Floats, is_mirrored: bool) -> Floats:
 
 def _specimen_files(atlas: Atlas, stems: Sequence[str], semilandmarks: int) -> Iterator[File]:
     """TPS files hold the specimens that are used, all of one side, since geomorph does not reflect."""
-    chosen = spread_vertices(atlas.mean, atlas.present[atlas.used].any(axis=0), semilandmarks)
+    in_all, in_any = atlas.present[atlas.used].all(axis=0), atlas.present[atlas.used].any(axis=0)
+    chosen = spread_vertices(atlas.mean, in_all if in_all.mean() >= LEAST_COMMON_SHARE else in_any, semilandmarks)
     table, semi_tps, fixed_tps, spreads = [], [], [], {}
     for number, (row, stem) in enumerate(zip(atlas.rows, stems, strict=True)):
         facts: dict[str, Any] = row.model_dump(exclude_none=True) | {"specimen": stem, "file": row.name}
@@ -170,7 +172,8 @@ def atlas_files(
     yield from _specimen_files(atlas, stems, semilandmarks)
     yield from _tables(statistics, [stems[row] for row in atlas.used], joined.columns)
     tests = []
-    for column in [each for each in joined.columns if each.name != SIZE][-MOST_TESTED_COLUMNS:]:
+    *given, side, _, log_size = joined.columns
+    for column in [*given[:MOST_TESTED_COLUMNS], side, log_size]:
         with suppress(InputError):  # such as a column of remarks, or one side only
             tests.append(compare(statistics, column))
     yield from _test_files(atlas, tests, scale)

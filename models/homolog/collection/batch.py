@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 from homolog.collection.bundle import Outcome, bundle_files, with_shape
-from homolog.collection.folders import SPECIMEN_SUFFIXES, digest, files_in, read_record, run_jobs
-from homolog.collection.names import specimen_names
+from homolog.collection.folders import digest, files_in, read_record, run_jobs
+from homolog.collection.names import SPECIMEN_SUFFIXES, specimen_names
 from homolog.core.errors import HomologError, InputError, OptionError, WeightsError
 from homolog.core.inputs import Mesh
 from homolog.core.limits import MAX_BATCH_TARGETS, check_limit

@@ -4,6 +4,7 @@ import hashlib
 import json
 import shutil
 import tempfile
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, closing
 from functools import partial
@@ -16,8 +17,8 @@ from homolog.collection.atlas import Atlas
 from homolog.collection.atlas_exports import SEMILANDMARKS, atlas_files
 from homolog.collection.atlas_file import ATLAS_FILE, read_atlas
 from homolog.collection.covariates import load_covariates
-from homolog.collection.folders import SPECIMEN_SUFFIXES, digest, files_in, read_record, run_jobs
-from homolog.collection.names import find_name, pair_landmarks, specimen_names
+from homolog.collection.folders import digest, files_in, read_record, run_jobs
+from homolog.collection.names import SPECIMEN_SUFFIXES, find_name, pair_landmarks, specimen_names
 from homolog.collection.plan import Member, Plan, Recipe, Step, Summary, Upload, check_size, make_plan
 from homolog.core.errors import InputError, OptionError
 from homolog.core.limits import MAX_RESULT_BYTES
@@ -89,6 +90,20 @@ class _Store:
         return plan
 
 
+def _paired(meshes: list[Path], marked: list[Path]) -> dict[Path, Path]:
+    """Each mesh's landmark file: the one of its name beside it, or else anywhere, if no other mesh has that name."""
+    counts, found = Counter(path.name for path in set(meshes)), {}
+    groups = [([path for path in meshes if counts[path.name] == 1], marked)]
+    for folder in {path.parent for path in marked}:
+        groups.append(
+            ([path for path in meshes if path.parent == folder], [path for path in marked if path.parent == folder])
+        )
+    for own, theirs in groups:
+        pairs = pair_landmarks(map(str, own), map(str, theirs))
+        found |= {Path(mesh): Path(landmarks) for mesh, landmarks in pairs.items()}
+    return found
+
+
 def _members(store: _Store, specimens: Paths, landmarks: Paths | None, template: Path | None) -> dict[str, Any]:
     """The parts of the recipe that are files."""
     specimens = [specimens] if isinstance(specimens, str) or not isinstance(specimens, Iterable) else list(specimens)
@@ -98,18 +113,11 @@ def _members(store: _Store, specimens: Paths, landmarks: Paths | None, template:
         marked = files_in([each for each in specimens if Path(each).is_dir()], _BESIDE_SPECIMENS)
     else:
         marked = files_in(landmarks, LANDMARK_SUFFIXES)
-    by_name = {str(path): path for path in marked}
-
-    def landmarks_of(path: Path) -> Upload | None:
-        beside = [name for name in by_name if by_name[name].parent == path.parent]
-        is_ambiguous = sum(each.name == path.name for each in paths) > 1
-        found = pair_landmarks([path.name], beside) or ({} if is_ambiguous else pair_landmarks([path.name], by_name))
-        return store.upload(by_name[found[path.name]]) if found else None
-
-    has_some = pair_landmarks([path.name for path in paths], by_name)
+    landmarks_of = _paired([*paths, *filter(None, [template])], marked)
+    uploads = {path: store.upload(found) for path, found in landmarks_of.items()}
     names = specimen_names([path.parent.resolve() / path.name for path in paths])
     members = [
-        Member(**vars(store.upload(path, name)), landmarks=landmarks_of(path) if path.name in has_some else None)
+        Member(**vars(store.upload(path, name)), landmarks=uploads.get(path))
         for path, name in zip(paths, names, strict=True)
     ]
     files: dict[str, Any] = {"members": members}
@@ -117,25 +125,29 @@ def _members(store: _Store, specimens: Paths, landmarks: Paths | None, template:
         load_file(template)
         files["template"] = store.upload(template)
         if all(member.sha256 != files["template"].sha256 for member in members):
-            files["template_landmarks"] = landmarks_of(template)
-    if landmarks is not None and not has_some and not files.get("template_landmarks"):
+            files["template_landmarks"] = uploads.get(template)
+    if landmarks is not None and not uploads:
         raise InputError("No landmark file is named as a specimen is. Name each after its mesh: A.mrk.json for A.ply.")
     return files
 
 
 def _decided(members: list[Member], decisions: dict[str, Any], changes: Iterable[tuple[str, Any]]) -> list[Member]:
     """Decisions are kept by the file's hash, so they outlast a renaming and not a replacement."""
+    seen, keys = Counter[str](), {}
+    for member in members:  # copies of one file are numbered, so that one of them can be excluded
+        keys[member.name] = f"{member.sha256} {seen[member.sha256]}"
+        seen[member.sha256] += 1
     for name, change in changes:
-        member = members[find_name([member.name for member in members], name)]
+        key = keys[members[find_name(list(keys), name)].name]
         if change is None:
-            decisions.pop(member.sha256, None)
+            decisions.pop(key, None)
             continue
         if not isinstance(change, Mapping) or not change.keys() <= _DECISIONS:
             raise OptionError(f"The correction of {name} may have pins, mirror and candidate, and nothing else.")
-        options = make_options({key: value for key, value in change.items() if key != "use"})
-        checked = {key: getattr(options, key, value) for key, value in change.items()}
-        decisions[member.sha256] = decisions.get(member.sha256, {}) | checked
-    return [Member(**vars(member) | decisions.get(member.sha256, {})) for member in members]
+        options = make_options({each: value for each, value in change.items() if each != "use"})
+        checked = {each: getattr(options, each, value) for each, value in change.items()}
+        decisions[key] = decisions.get(key, {}) | checked
+    return [Member(**vars(member) | decisions.get(keys[member.name], {})) for member in members]
 
 
 def _write_outputs(folder: Path, record: dict[str, Any], files: Iterable[tuple[str, bytes]]) -> None:

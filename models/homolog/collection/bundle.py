@@ -60,7 +60,7 @@ def missing_landmarks(landmarks: Landmarks) -> list[str]:
     return [landmarks.labels[row] for row in np.flatnonzero(np.isnan(landmarks.points).any(axis=1))]
 
 
-def target_notes(result: MeshResult, message: str = "") -> str:
+def _target_notes(result: MeshResult, message: str) -> str:
     """Notes on the template are left out, since they would stand in every row."""
     on_target, on_template = f"{result.target.name}: ", f"{result.source.name}: "
     warning = result.wrap.warning if result.wrap else ""
@@ -73,7 +73,7 @@ def _describe(result: MeshResult, message: str) -> dict[str, Any]:
     return {
         "status": "doubtful" if result.is_doubtful else "succeeded",
         "quality": result.quality,
-        "message": target_notes(result, message),
+        "message": _target_notes(result, message),
         "side": "mirrored" if result.is_mirrored else "same",
         "template_matched": template_matched,
         "target_matched": target_matched,

@@ -8,10 +8,13 @@ from homolog.collection.fits import Fit
 from homolog.core.errors import InputError
 from homolog.core.progress import Progress, ignore_progress, part_of
 from homolog.core.results import MeshResult
+from homolog.geometry.triangles import area_vectors
+from homolog.geometry.vectors import length
 from homolog.matching.pipeline import Prepared, match
 from homolog.transfer.morph import wrap
 
 FEWEST_MATCHED = 10  # vertices
+LARGEST_GAP = 0.02  # in units of √area: a vertex further from the specimen spans a hole in it
 
 
 def map_onto(source: Prepared, specimen: Prepared, progress: Progress = ignore_progress, **options: Any) -> MeshResult:
@@ -21,13 +24,19 @@ def map_onto(source: Prepared, specimen: Prepared, progress: Progress = ignore_p
 def fit_of(result: MeshResult, progress: Progress = ignore_progress) -> Fit:
     """Wrap the source, which is the atlas's mesh in any shape. The message says what was repaired in the specimen."""
     name = result.target.name
-    if (result.index >= 0).sum() < FEWEST_MATCHED:
+    present = result.index >= 0
+    if present.sum() >= FEWEST_MATCHED:
+        wrapped = wrap(result, progress)
+        size = np.sqrt(length(area_vectors(wrapped.points, result.source.faces)).sum())
+        present &= ~(wrapped.distances > LARGEST_GAP * size)
+    if present.sum() < FEWEST_MATCHED:
         raise InputError(f"{name} has nothing in common with the others. Check that it is the right file.")
     repairs = [note.removeprefix(f"{name}: ") for note in result.notes if note.startswith(f"{name}: ")]
+    repairs = [note for note in repairs if note not in result.target.notes]  # the reader's concern materials
     template_matched, target_matched = result.matched_shares
     return Fit(
-        points=np.asarray(wrap(result, progress).points),
-        present=result.index >= 0,
+        points=wrapped.points,
+        present=present,
         is_mirrored=result.is_mirrored,
         space=result.target.space,
         quality=result.quality,

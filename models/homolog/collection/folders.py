@@ -8,10 +8,8 @@ from typing import Any
 
 from homolog.core.errors import InputError
 from homolog.io.files import AnyPath, check_version, load_file, read_json, suffix_of
-from homolog.io.reading import SHAPE_SUFFIXES
 
 LARGEST_SIDE_BY_SIDE = 20_000_000  # bytes; larger files are worked on one at a time, to spare memory
-SPECIMEN_SUFFIXES = (*SHAPE_SUFFIXES, ".pcd", ".xyz")  # in a folder, tables are more likely landmarks than clouds
 
 
 def files_in(given: AnyPath | Iterable[AnyPath], suffixes: Sequence[str], but: Path | None = None) -> list[Path]:

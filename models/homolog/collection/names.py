@@ -7,6 +7,9 @@ from pathlib import PurePath
 
 from homolog.core.errors import OptionError
 from homolog.io.files import safe_stem, suffix_of
+from homolog.io.reading import SHAPE_SUFFIXES
+
+SPECIMEN_SUFFIXES = (*SHAPE_SUFFIXES, ".pcd", ".xyz")  # in a folder, tables are more likely landmarks than clouds
 
 
 def specimen_names(paths: Sequence[PurePath], taken: Collection[str] = ()) -> list[str]:

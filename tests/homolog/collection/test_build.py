@@ -2,6 +2,7 @@
 
 import csv
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,6 +14,9 @@ from vtkmodules.vtkIOLegacy import vtkPolyDataReader
 import homolog
 from homolog.collection import steps
 from homolog.collection.arrays import pack, unpack
+from homolog.collection.checking import check_fit
+from homolog.collection.fitting import fit_specimen
+from homolog.collection.model import Model
 from homolog.errors import InputError, OptionError
 from homolog.io.files import File, save_file
 from homolog.io.landmarks import read_landmarks
@@ -102,6 +106,20 @@ def test_an_exclusion_is_remembered_and_matches_nothing(folder, ran):
     assert ran == ["assemble", "assemble"]
     assert atlas.statistics().names == tuple(f"molar_0{number}.ply" for number in (1, 2, 3, 5))
     assert not (folder / "out/shapes/molar_06.vtk").exists()
+
+
+def test_one_of_two_copies_can_be_excluded(folder):
+    shutil.copy(folder / "in/molar_04.ply", folder / "in/twin.ply")
+    assert "molar_04.ply" in homolog.atlas(folder / "in", folder / "out", exclude="twin").statistics().names
+
+
+def test_the_collection_repairs_a_map_of_the_wrong_side(built):
+    atlas, molar = homolog.load_atlas(built / "out"), MOLARS[COUNT]
+    reference, specimen = homolog.prepare((atlas.reference, atlas.faces)), homolog.prepare(molar[1:3])
+    wrong = replace(fit_specimen(reference, specimen, mirror="always"), status="succeeded")
+    fit = check_fit(wrong, Model.from_bytes(atlas.model), lambda: reference, lambda: specimen)
+    assert (fit.is_mirrored, fit.status) == (False, "succeeded")
+    assert landmark_error(atlas.landmarks_on("new", fit.points, fit.present, "LPS")[0], molar) < 0.02
 
 
 def test_a_stopped_correction_resumes(folder, ran):

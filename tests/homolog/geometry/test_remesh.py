@@ -22,4 +22,6 @@ def test_the_mesh_is_even_and_keeps_the_surface(mesh):
     assert made.is_winding_consistent
     assert made.area == pytest.approx(mesh.area, rel=0.1)
     assert made.edges_unique_length.std() < 0.22 * made.edges_unique_length.mean()
-    assert (np.degrees(np.quantile(made.face_angles.min(axis=1), [0, 0.02])) > [5, 20]).all()
+    assert (
+        np.degrees(np.quantile(made.face_angles.min(axis=1), [0, 0.1])) > [5, 25]
+    ).all()  # a knife edge has thin faces
