@@ -35,6 +35,11 @@ class Mesh(Origin):
     side_files: dict[str, bytes] = field(default_factory=dict, repr=False)  # what those name, by the name they use
     blend_shapes: dict[str, Floats] = field(default_factory=dict, repr=False)  # (N, 3) each, from files of their own
 
+    @property
+    def placed_points(self) -> Floats:
+        """The points, with a whole row of NaN for each that has no finite position."""
+        return np.where(np.isfinite(self.points).all(axis=1, keepdims=True), self.points, np.nan)
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class PointSet(Origin):

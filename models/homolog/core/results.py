@@ -122,7 +122,7 @@ class MeshResult(Result, SurfaceMap):
 def _share(mesh: Mesh, is_matched: Bools) -> float:
     if not len(mesh.faces):
         return float(is_matched.mean())
-    a, b, c = (mesh.points[corner] for corner in mesh.faces.T)
+    a, b, c = mesh.placed_points[mesh.faces.T]
     areas = np.nan_to_num(np.linalg.norm(np.cross(b - a, c - a), axis=1), posinf=0)
     return float(np.average(is_matched[mesh.faces].mean(1), weights=areas))
 

@@ -22,7 +22,7 @@ MOST_NAMED_REGIONS = 12  # in a message
 
 def _part_of_faces(mesh: Mesh) -> Ints:
     """Each face's connected part, counted from the largest. Seams do not divide a part."""
-    points = np.where(np.isfinite(mesh.points), mesh.points, np.nan)
+    points = mesh.placed_points
     areas = np.nan_to_num(length(area_vectors(points, mesh.faces)), posinf=0)
     faces = repair(points / (np.sqrt(areas.sum()) or 1), mesh.faces).welded[mesh.faces]
     part = connected_components(graph_of_faces(points, faces).matrix(), connection="strong")[1][faces[:, 0]]

@@ -139,6 +139,15 @@ def test_shapes_that_are_too_unlike_are_warned_of():
     assert "too unlike" in homolog.wrap(homolog.match((POINTS, FACES), ring)).warning
 
 
+def test_large_flat_faces_and_thin_bevels_keep_their_shape():
+    box = trimesh.creation.box([3, 1.5, 1])
+    corners = box.vertices[:, None] * (1 - 0.004 * (1 - np.eye(3))) * (1 + 0.2 * box.vertices[:, None, :1])
+    hull = trimesh.convex.convex_hull(corners.reshape(-1, 3))
+    points, faces = np.array(hull.vertices), np.array(hull.faces)
+    wrap = homolog.wrap(homolog.match((points, faces), (points * [1.1, 1, 0.9], faces)))
+    assert wrap.distances.max() < 0.03 and wrap.gap_share < 0.01
+
+
 def test_a_coarse_template_is_not_called_unlike():
     assert not homolog.wrap(homolog.match(skin(2), scan())).warning
 

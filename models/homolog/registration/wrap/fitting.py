@@ -11,6 +11,7 @@ import numpy as np
 
 from homolog.core.arrays import Bools, Floats, Ints
 from homolog.core.progress import Progress
+from homolog.geometry.triangles import subdivide
 from homolog.geometry.vectors import length, mean_by
 from homolog.registration.arap import Deformation, carry
 from homolog.registration.wrap.attraction import Attraction, Scan
@@ -23,6 +24,7 @@ from homolog.registration.wrap.warp import extended
 
 # Lengths are in units of √area, and weights are relative to a typical vertex's pull towards the scan.
 LEVEL_RADII = 0.004, 0.01  # they give about 50,000 and 8,000 cells
+LONGEST_EDGE, MOST_ADDED_VERTICES = 0.05, 50_000
 LEAST_REDUCTION = 0.6  # a level must have less than this share of the next one's vertices
 SAMPLE_SPACING = 0.012  # at most, of the scan's points that ask for cover
 MAP_ROUNDS, FIRST_ROUNDS, LATER_ROUNDS = 3, 16, 6  # with the map alone, on the coarsest level, and on each finer one
@@ -38,7 +40,7 @@ STRAINED_LIMITS = -0.2, 7.0  # a fold's cosine and a shear: a face that is worse
 LETTING_GO, RECOVERY = 0.3, 1.25  # factors of a pull, each round
 MENDED_LIMITS = -0.45, 9.5
 MENDING_ROUNDS, MENDING_RINGS, MENDING_WEIGHT = 24, 6, 100.0
-MENDING_DISTANCE, VERTICES_PER_FOLD = 0.005, 8  # mending a face may move this many vertices further than this
+MENDING_DISTANCE, VERTICES_PER_FOLD = 0.005, 8  # mending a face may move this many vertices this far
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +105,8 @@ class Fit:
 
     def let_go(self) -> None:
         """Weaken the pulls around each face that is about to break. Elsewhere they come back slowly."""
-        is_near = _around(self.shell, broken_faces(self.shell, self.points, *STRAINED_LIMITS), 1)
+        is_strained = broken_faces(self.shell, self.points, *STRAINED_LIMITS) & (self.shell.plumpness > 0.5)
+        is_near = _around(self.shell, is_strained, 1)
         self.holds = np.minimum(1, self.holds * np.where(is_near, LETTING_GO, RECOVERY))
 
     def refined(self, shell: Shell, guide: Guide, cell: Ints) -> Fit:
@@ -117,6 +120,17 @@ class Fit:
 
 def _between(ends: tuple[float, float], share: float) -> float:
     return float(ends[0] * (ends[1] / ends[0]) ** share)
+
+
+def _without_long_edges(shell: Shell, guide: Guide) -> tuple[Shell, Guide]:
+    """A long edge is a lever on which a small error in a frame grows, as on the flat sides of a machine."""
+    if shell.sampling.graph.lengths.max() <= LONGEST_EDGE:
+        return shell, guide
+    columns = np.column_stack([shell.points, guide.goals, guide.confidence, guide.is_matched])
+    columns, faces, _ = subdivide(columns, shell.faces, LONGEST_EDGE, MOST_ADDED_VERTICES)
+    is_matched = columns[:, 7] == 1
+    guide = Guide(columns[:, 3:6].copy(), columns[:, 6] * is_matched, is_matched, guide.pins)
+    return Shell.of(columns[:, :3].copy(), faces), guide
 
 
 def _levels(shell: Shell, guide: Guide) -> list[tuple[Shell, Guide, Ints]]:
@@ -141,7 +155,8 @@ def _at_spacing(scan: Scan, spacing: float) -> Scan:
 
 def fit_shell(shell: Shell, guide: Guide, scan: Scan, stiffness: float, progress: Progress) -> Floats:
     """(N, 3) the shell's vertices on the scan. Both have about unit area, and the shell is roughly laid on the scan."""
-    levels, scans = _levels(shell, guide), [scan]
+    given = len(shell.points)
+    levels, scans = _levels(*_without_long_edges(shell, guide)), [scan]
     for level, _, _ in levels:
         scans.append(_at_spacing(scans[-1], min(level.sampling.spacing, SAMPLE_SPACING)))
     coarse, first, _ = levels[-1]
@@ -161,7 +176,7 @@ def fit_shell(shell: Shell, guide: Guide, scan: Scan, stiffness: float, progress
                 fit.points = extended(coarse, fit.points, ~first.is_matched)
             fit.let_go()
     fit.meet_pins()
-    return fit.points
+    return fit.points[:given]
 
 
 def mended(shell: Shell, points: Floats) -> Floats:
@@ -174,7 +189,8 @@ def mended(shell: Shell, points: Floats) -> Floats:
     best = np.inf, now
     for count in range(MENDING_ROUNDS):
         is_broken = broken_faces(patch, now, *MENDED_LIMITS)
-        cost = is_broken.sum() + (length(now - points[rows]) > MENDING_DISTANCE).sum() / VERTICES_PER_FOLD
+        moves = length(now - points[rows]) / MENDING_DISTANCE
+        cost = is_broken.sum() + moves[moves > 1].sum() / VERTICES_PER_FOLD
         best = min(best, (cost, now), key=lambda tried: tried[0])
         if not is_broken.any():
             break

@@ -24,11 +24,12 @@ def fit_frames(shell: Shell, points: Floats, rings: int, holds: Floats) -> Float
 
     `holds` runs from 1 to 0 as a vertex is let go, which smooths its rotation further and evens out its stretch.
     """
-    own = jacobians(shell, points)
+    own = jacobians(shell, points) * shell.steadiness
     near = shell.smoothed(own, rings)
     rotations = nearest_rotations(near + (1 - holds[:, None, None]) * (shell.smoothed(near, LOOSE_RINGS) - near))
-    stretches = _stretches(rotations, own, shell.sampling.normals)
-    return _frames(rotations, shell.smoothed(stretches, STRETCH_RINGS), holds)
+    stretches = _stretches(rotations, own, shell.normal_moments)
+    stretches = shell.smoothed(stretches, STRETCH_RINGS) / shell.smoothed(shell.steadiness, STRETCH_RINGS)
+    return _frames(rotations, stretches, holds)
 
 
 def broken_faces(shell: Shell, points: Floats, fold_cosine: float, most_shear: float) -> Bools:
@@ -59,8 +60,8 @@ def _face_jacobians(points: Floats, faces: Ints, gradients: Floats) -> Floats:
 
 
 @fast_kernel
-def _stretches(rotations: Floats, derivatives: Floats, normals: Floats) -> Floats:
-    """The symmetric part of Rᵀ J, completed along the normal by its mean in the surface."""
+def _stretches(rotations: Floats, derivatives: Floats, moments: Floats) -> Floats:
+    """The symmetric part of Rᵀ J, completed along the normals by its mean in the surface."""
     stretches = np.zeros((len(rotations), 3, 3))
     for i in range(len(rotations)):
         for row in range(3):
@@ -70,11 +71,9 @@ def _stretches(rotations: Floats, derivatives: Floats, normals: Floats) -> Float
                     stretches[i, row, column] += half
                     stretches[i, column, row] += half
         mean = 0.5 * (stretches[i, 0, 0] + stretches[i, 1, 1] + stretches[i, 2, 2])
-        spread = (1 - normals[i, 0] ** 2 - normals[i, 1] ** 2 - normals[i, 2] ** 2) / 3
         for row in range(3):
-            stretches[i, row, row] += mean * spread
             for column in range(3):
-                stretches[i, row, column] += mean * normals[i, row] * normals[i, column]
+                stretches[i, row, column] += mean * moments[i, row, column]
     return stretches
 
 

@@ -22,8 +22,7 @@ def with_wrap_as_map(result: MeshResult, wrap: Wrap) -> MeshResult:
         return replace(result, wrap=wrap)
     centre = np.nanmean(wrap.points, axis=0)
     scale = np.sqrt(np.nansum(length(area_vectors(wrap.points - centre, source.faces)))) or 1.0
-    wrapped, fixed = (wrap.points - centre) / scale, (target.points - centre) / scale
-    fixed[~np.isfinite(fixed).all(axis=1)] = np.nan
+    wrapped, fixed = (wrap.points - centre) / scale, (target.placed_points - centre) / scale
     pins = np.array(result.options.pins, int).reshape(-1, 2).T
     seen = _without(fixed, result.target_masked), _without(wrapped, result.source_masked)
     forward = _moved(result, pins[0], wrapped, seen[0], target.faces, target.points)

@@ -5,10 +5,11 @@ from scipy.spatial import cKDTree
 
 from homolog.core.arrays import Bools, Floats, Ints
 from homolog.core.results import Wrap
-from homolog.geometry.triangles import vertex_normals_and_areas
+from homolog.geometry.triangles import subdivide, vertex_normals_and_areas
 from homolog.geometry.vectors import TINY, length
 from homolog.registration.wrap.attraction import Scan
 from homolog.registration.wrap.closest import Walker, search_tree
+from homolog.registration.wrap.fitting import LONGEST_EDGE, MOST_ADDED_VERTICES
 from homolog.registration.wrap.frames import broken_faces
 from homolog.registration.wrap.shell import Shell
 
@@ -27,15 +28,16 @@ def report(rest: Floats, points: Floats, faces: Ints, is_matched: Bools, scan: S
     folded, distances = np.zeros(len(faces), bool), np.full(len(points), np.nan)
     faces, on_scan = faces[whole].astype(np.int32), points[is_matched]
     distances[is_matched] = _distances(scan.walker, scan.sampling.points, scan.normals, scan.tree, on_scan)
-    normals, areas = vertex_normals_and_areas(placed, faces)
+    areas = vertex_normals_and_areas(placed, faces)[1]
     gap = max(GAP_DISTANCE, GAP_SPACINGS * float(np.sqrt(areas @ areas / (areas.sum() + TINY))))
     gaps = [_share(distances[is_matched] > gap, areas[is_matched])]
     if len(faces):
         folded[whole] = broken_faces(Shell.of(np.nan_to_num(rest), faces), placed, FOLD_COSINE, MOST_SHEAR)
         rows, used = np.flatnonzero(scan.is_matched), np.unique(faces)
         rows = rows[:: 1 + len(rows) // MOST_SAMPLES]
-        walker = Walker(np.searchsorted(used, faces).astype(np.int32), len(used))
-        apart = _distances(walker, points[used], normals[used], search_tree(points[used]), scan.sampling.points[rows])
+        split = points[used], np.searchsorted(used, faces).astype(np.int32)
+        own, faces, _ = subdivide(*split, LONGEST_EDGE, MOST_ADDED_VERTICES)  # a walk starts at the nearest vertex
+        apart = _distances(Walker(faces, len(own)), own, own, search_tree(own), scan.sampling.points[rows])
         gaps.append(_share(apart > gap, scan.sampling.areas[rows]))
     gap_share = float(np.mean(gaps))
     warning = _warning(gap_share, float(folded.mean()) if len(folded) else 0.0)

@@ -14,6 +14,7 @@ from homolog.geometry.triangles import area_vectors, face_neighbours, open_verti
 from homolog.geometry.vectors import TINY, dot, length, unit
 
 COTANGENT_RANGE = 0.05, 5.0  # of a face's share of an edge's weight: a negative one would let faces turn over
+NEEDLE_RATIO = 10.0
 SLIVER_AREA = 1e-3  # of the median; a smaller face has no shape to keep
 
 
@@ -54,6 +55,12 @@ class Shell:
         return areas > SLIVER_AREA * np.median(areas)
 
     @cached_property
+    def plumpness(self) -> Floats:
+        """(F,) 1, but falling to 0 for a needle, which the least move across it turns and stretches greatly."""
+        squares = (self.gradients**2).sum(axis=(1, 2)) * length(self.face_vectors)  # about its length over its width
+        return np.minimum(1, NEEDLE_RATIO / (squares + TINY)) * (squares > 0)
+
+    @cached_property
     def gradients(self) -> Floats:
         """(F, 2, 3) of the functions that are 1 at a face's second and third corner."""
         a, b, c = self.points[self.faces.T]
@@ -72,6 +79,17 @@ class Shell:
         weights, columns = np.repeat(length(self.face_vectors), 3), np.repeat(np.arange(len(self.faces)), 3)
         shape = len(self.points), len(self.faces)
         return _means(csr_array((weights, (self.faces.ravel(), columns)), shape=shape))
+
+    @cached_property
+    def steadiness(self) -> Floats:
+        """(N, 1, 1) the weight of each vertex's Jacobian among those around it."""
+        return (self.face_mean @ self.plumpness)[:, None, None] ** 2 + 1e-9
+
+    @cached_property
+    def normal_moments(self) -> Floats:
+        """(N, 3, 3) the mean of n nᵀ over each vertex's faces. At a crease, no one normal can stand for it."""
+        normals = unit(self.face_vectors)
+        return (self.face_mean @ (normals[:, :, None] * normals[:, None]).reshape(-1, 9)).reshape(-1, 3, 3)
 
     @cached_property
     def ring_mean(self) -> csr_array:

@@ -31,8 +31,7 @@ def wrap_template(result: MeshResult, progress: Progress) -> Wrap:
     """It works in the frame of the target's surface, which has unit area, with the source laid on it."""
     progress("wrapping", 0.0)
     surface = _target_surface(result)
-    rest = (apply(result.transform, result.source.points) - surface.centre) / surface.scale
-    rest[~np.isfinite(rest).all(axis=1)] = np.nan
+    rest = (apply(result.transform, result.source.placed_points) - surface.centre) / surface.scale
     goals = (result.matched_points - surface.centre) / surface.scale
     is_matched = np.isfinite(goals).all(axis=1)
     scan = _scan(result, surface)
