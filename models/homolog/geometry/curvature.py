@@ -22,17 +22,17 @@ class Relief(NamedTuple):
 
 def relief_of(sampling: Sampling) -> Relief:
     graph, normals = sampling.graph, unit(sampling.normals)
-    curvature = np.arcsinh(4 * sampling.spacing * np.einsum("ndd->n", _gradients(sampling.points, graph, normals)))
+    curvature = np.arcsinh(4 * sampling.spacing * np.einsum("ndd->n", gradients(sampling.points, graph, normals)))
     bands = np.column_stack([smoothed(graph, curvature[:, None], rounds) for rounds in BANDS])
     bands -= smoothed(graph, bands, CONTRAST_ROUNDS)
     power = smoothed(graph, bands**2, CONTRAST_ROUNDS)
     heights = bands / np.sqrt(power + FLAT**2 * power.mean(0) + 1e-6)
-    slopes = _gradients(sampling.points, graph, heights)
+    slopes = gradients(sampling.points, graph, heights)
     return Relief(heights, slopes - normals[:, None] * dot(slopes, normals[:, None])[..., None])
 
 
 @fast_kernel
-def _gradients(points: Floats, graph: Graph, values: Floats) -> Floats:
+def gradients(points: Floats, graph: Graph, values: Floats) -> Floats:
     """(N, C, 3) by least squares, for neighbours that lie evenly around each point."""
     gradients = np.zeros((len(points), values.shape[1], 3))
     for i in range(len(points)):

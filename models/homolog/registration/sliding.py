@@ -12,7 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from homolog.core.arrays import Bools, Floats, Ints
-from homolog.geometry.curvature import _gradients as gradients
+from homolog.geometry.curvature import gradients
 from homolog.geometry.graph import graph_of_faces, smoothed
 from homolog.geometry.sampling import Sampling, coarsen
 from homolog.geometry.triangles import vertex_normals_and_areas
