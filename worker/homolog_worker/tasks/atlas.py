@@ -14,5 +14,6 @@ def run(inputs: Inputs, options: dict[str, Any], progress: Progress) -> Delivery
     from homolog.collection.steps import run_step  # it loads numba
 
     step = Step(**options["step"])
-    data, summary = run_step(step, lambda key: inputs[key].data, progress)
+    # Nobody sees a step's stages, and each new one would cost the API a request.
+    data, summary = run_step(step, lambda key: inputs[key].data, lambda _, done: progress(step.kind, done))
     return Report(facts=summary, offers=[]), {RESULT: File(step.kind, data)}
