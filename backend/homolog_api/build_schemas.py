@@ -98,7 +98,7 @@ class Atlas(BuildInfo):
         for row, member in zip(rows, recipe["members"], strict=False):
             row["use"] = member["use"]
         for number, (*_, job) in atlases.standing_jobs(dispatcher.records, build).items():
-            rows[number] |= {"job": job.id} | ({"status": job.status} if job.parent and not job.has_ended else {})
+            rows[number] |= {"job": job.id} | ({"status": job.status} if job.is_rerun and not job.has_ended else {})
         template, covariates = recipe["template"] or {}, recipe["covariates"] or {}
         downloads = [
             Output(format="bundle", label="Meshes, landmarks and statistics", suffix=".zip", url=f"{address}/bundle"),

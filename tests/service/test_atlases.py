@@ -90,6 +90,7 @@ def test_each_change_redoes_only_its_own_specimen_and_the_last_step(service, rou
     assert (f"/atlases/{job['atlas']}", job["row"], job["batch"]) == (route, 3, None)
     assert service.post(f"{route}/rows/3/job")["id"] == job["id"] == row(3)["job"]
     rerun, side = f"/jobs/{job['id']}/rerun", row(3)["is_mirrored"]
+    assert job["options"]["mirror"] == ("always" if side else "never") and not row(3)["is_corrected"]
     assert "stiffness" in refusal(client.post(rerun, json={"options": {"stiffness": 2}}), 422, "invalid_option")
     assert steps_for(lambda: client.post(rerun, json={"options": {"mirror": "never" if side else "always"}})) == 3
     assert (row(3)["is_corrected"], row(3)["is_mirrored"]) == (True, not side)

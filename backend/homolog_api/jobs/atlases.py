@@ -123,6 +123,8 @@ def open_row(store: Store, id: str, row: int) -> str:
     if jobs := standing_jobs(store, atlas).get(row):
         return jobs[-1].id
     options = {"kind": "meshes"} | ({} if recipe.device == "auto" else {"device": recipe.device})
+    if (is_mirrored := atlas.state["rows"][row]["is_mirrored"]) is not None:  # the atlas may have overruled the matcher
+        options["mirror"] = "always" if is_mirrored else "never"
     order = Order(task="match", inputs=names, options=options, collection=id, row=row)
     store.add([(order, _sides(store, atlas, row))])
     return order.id
@@ -131,8 +133,8 @@ def open_row(store: Store, id: str, row: int) -> str:
 def plan(records: Records, atlas: BuildRecord, steps: Mapping[str, StepRecord]) -> Outline:
     recipe, standing = AtlasRecipe(**atlas.recipe), standing_jobs(records, atlas)
     for row, jobs in standing.items():
-        if chosen := [job.options for job in jobs if job.status == "succeeded"]:
-            given = {name: value for name, value in chosen[-1].items() if name in CORRECTIONS}
+        if (ended := [job for job in jobs if job.status == "succeeded"]) and ended[-1].is_rerun:
+            given = {name: value for name, value in ended[-1].options.items() if name in CORRECTIONS}
             recipe = recipe.changing(row, **vars(Member(**vars(recipe.members[row]) | given)))
     try:
         found = make_plan(recipe, outcomes(steps))

@@ -26,6 +26,7 @@ CREATE TABLE jobs (
     row INTEGER,
     step TEXT,                  -- its key in a build's plan
     chosen INTEGER NOT NULL,    -- of the jobs of one row, the collection uses that with the highest
+    is_rerun INTEGER NOT NULL,  -- which it stays when its parent is deleted
     is_replaced INTEGER NOT NULL DEFAULT 0,  -- its row has since been given another file
     priority INTEGER NOT NULL,  -- the lowest runs first
     status TEXT NOT NULL DEFAULT 'queued',

@@ -22,6 +22,8 @@ UPDATE jobs SET inputs = json_array(source, target);
 ALTER TABLE jobs DROP source;
 ALTER TABLE jobs DROP target;
 ALTER TABLE jobs ADD is_replaced INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE jobs ADD is_rerun INTEGER NOT NULL DEFAULT 0;
+UPDATE jobs SET is_rerun = task = 'match' AND parent IS NOT NULL;
 ALTER TABLE jobs ADD step TEXT;
 UPDATE jobs SET options = json_set(options, '$.mirror', 'always') WHERE json_extract(options, '$.mirror');
 UPDATE jobs SET report = json_set(report, '$.summary.is_doubtful', json('true'), '$.summary.doubt', '{GENERAL_DOUBT}')

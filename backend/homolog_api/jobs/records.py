@@ -42,6 +42,7 @@ class Order:
     inputs: Sequence[str]  # the names of what is matched; for a follow-up, its parent's
     options: dict[str, Any]
     parent: str | None = None
+    is_rerun: bool = False
     collection: str | None = None
     row: int | None = None
     step: str | None = None
@@ -53,7 +54,7 @@ class Order:
     def again(self, **changes: Any) -> Order:
         """A job that takes this one's place, in its row too."""
         kept = {name: getattr(self, name) for name in ("task", "inputs", "options", "collection", "row")}
-        return Order(parent=self.id, **kept | changes)
+        return Order(parent=self.id, is_rerun=True, **kept | changes)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -236,7 +237,7 @@ class Records:
 
     def is_building(self, build: str) -> bool:
         """Also while a correction runs, or awaits a new plan."""
-        rerun = f"SELECT 1 FROM jobs WHERE collection = ?1 AND row IS NOT NULL AND parent IS NOT NULL AND {IS_OPEN}"
+        rerun = f"SELECT 1 FROM jobs WHERE collection = ?1 AND row IS NOT NULL AND is_rerun AND {IS_OPEN}"
         busy = f"status = 'running' OR (status != 'cancelled' AND (is_stale OR EXISTS ({rerun})))"
         return bool(self._value(f"SELECT count(*) FROM collections WHERE id = ?1 AND ({busy})", build))
 
