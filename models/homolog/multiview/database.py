@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homolog.core.arrays import Floats
+from homolog.core.arrays import Array, Floats
 from homolog.core.errors import InputError, OptionError
 from homolog.core.progress import Progress, ignore_progress
 from homolog.export.colmap import stored_pixels
 from homolog.io.files import AnyPath
 from homolog.matching.images.features import rescale
 from homolog.multiview.cameras import Exif, make_camera, pycolmap
-from homolog.multiview.graph import Pair
+from homolog.multiview.graph import Pair, groups
 from homolog.multiview.records import Features, unpack
 from homolog.multiview.tracks import build_tracks, shared
 
@@ -59,6 +59,14 @@ def check_destination(path: Path) -> None:
             advice = f"Close that program, or delete {journal.name} if it has ended, or give another name."
             raise OptionError(f"{path} is open in another program. {advice}")
     path.parent.mkdir(parents=True, exist_ok=True)
+
+
+def _trusted(links: Mapping[Pair, Mapping[str, Array]], count: int) -> list[Pair]:
+    """The strongest first. A doubtful pair may show two like walls, so it only fills gaps that sure ones leave."""
+    sure = {pair: bool(found["is_sure"]) for pair, found in links.items()}
+    group = groups(range(count), sure)
+    kept = [pair for pair in links if sure[pair] or group[pair[0]] is None or group[pair[0]] != group[pair[1]]]
+    return sorted(kept, key=lambda pair: (not sure[pair], -len(links[pair]["source"]), pair))
 
 
 def _add_cameras(database: pycolmap.Database, photos: list[_Photo], same: bool) -> list[tuple[pycolmap.Camera, int]]:
@@ -111,7 +119,7 @@ def write_database(
     check_destination(path)
     progress("Joining matches into tracks", 0.0)
     photos = [_Photo.read(features(row)) for row in rows]
-    strongest_first = sorted(links, key=lambda pair: (-len(links[pair]["source"]), pair))
+    strongest_first = _trusted(links, len(photos))
     observed = build_tracks([photo.points for photo in photos], {pair: links.pop(pair) for pair in strongest_first})
     points = [photo.stored(seen.points) for photo, seen in zip(photos, observed, strict=True)]
     options = pycolmap.TwoViewGeometryOptions()

@@ -3,8 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from scipy.cluster.hierarchy import DisjointSet
-
 MAX_PHOTOS = 2_000
 
 type Pair = tuple[int, int]  # the source's row, then the target's
@@ -12,6 +10,8 @@ type Pair = tuple[int, int]  # the source's row, then the target's
 
 def groups(rows: Iterable[int], inliers: Mapping[Pair, int]) -> dict[int, int | None]:
     """Each photo's connected part, numbered from the largest. None for a photo that joins nothing."""
+    from scipy.cluster.hierarchy import DisjointSet  # slow to load, and the API starts without it
+
     parts = DisjointSet(rows)
     for (source, target), count in inliers.items():
         if count and source in parts and target in parts:

@@ -10,10 +10,10 @@ from scipy.spatial import KDTree
 
 from homolog.core.arrays import Ints
 from homolog.matching.images.config import CONFIG
-from homolog.matching.images.guidance import guide
-from homolog.matching.images.matches import NO_KEYPOINT, MatchList, propose, refine
+from homolog.matching.images.guidance import grow_and_fit
+from homolog.matching.images.matches import NO_KEYPOINT, propose, refine
 from homolog.matching.images.photo import Photo
-from homolog.matching.images.verification import Verified, verify
+from homolog.matching.images.verification import Fit, is_verified
 from homolog.multiview.features import restore
 from homolog.multiview.graph import Pair
 from homolog.multiview.records import Features, pack
@@ -36,12 +36,13 @@ def _places(photo: Photo) -> tuple[Ints, Ints]:
     return np.unique(photo.points @ [1, 1j], return_index=True, return_inverse=True)[1:]
 
 
-def _links(matches: MatchList, source: Photo, target: Photo) -> bytes:
+def _links(fit: Fit, source: Photo, target: Photo) -> bytes:
     """One match for each place of the source, with the target's keypoint that lies where it lands, if any."""
     (source_rows, place), target_rows = _places(source), _places(target)[0]
-    matches = matches.select(np.unique(place[matches.source], return_index=True)[1])
+    matches = fit.matches.select(np.unique(place[fit.matches.source], return_index=True)[1])
     gaps, nearest = KDTree(target.points[target_rows]).query(matches.landings)
     return pack(
+        is_sure=fit.support >= CONFIG.half_quality_support,
         source=source_rows[place[matches.source]].astype(np.int32),
         target=np.where(gaps < SNAP_PIXELS, target_rows[nearest], NO_KEYPOINT).astype(np.int32),
         landings=matches.landings.astype(np.float32),
@@ -49,11 +50,18 @@ def _links(matches: MatchList, source: Photo, target: Photo) -> bytes:
     )
 
 
-def _verified(source: Photo, target: Photo, device: torch.device) -> Verified | None:
+def _verified(source: Photo, target: Photo, device: torch.device) -> Fit | None:
+    """The network is shown the strongest keypoints, and all of them only if the outcome is in doubt."""
     if min(len(source.points), len(target.points)) < CONFIG.fewest_matches:
         return None
-    found = refine(propose(source, target, device, QUICK_KEYPOINTS), source, target)
-    return verify(guide(found, source, target), source, target)
+    fits = []
+    for strongest in QUICK_KEYPOINTS, None:
+        fit = grow_and_fit(refine(propose(source, target, device, strongest), source, target), source, target)
+        fits += [fit] if fit and is_verified(fit, source) else []
+        is_sure = any(each.support >= CONFIG.half_quality_support for each in fits)
+        if is_sure or fit is None or max(len(source.points), len(target.points)) <= QUICK_KEYPOINTS:
+            break
+    return max(fits, key=lambda fit: fit.support, default=None)
 
 
 def match_pairs(pairs: Iterable[Pair], features: Features, device: str = "auto") -> Generator[Matched]:
@@ -65,6 +73,6 @@ def match_pairs(pairs: Iterable[Pair], features: Features, device: str = "auto")
             verified = _verified(source, target, chosen)
         if verified is None:
             return Matched(pair, 0, b"")
-        return Matched(pair, len(verified.matches.source), _links(verified.matches, source, target))
+        return Matched(pair, len(verified.matches.source), _links(verified, source, target))
 
     return in_parallel(partial(match, pair, *map(photo, pair)) for pair in pairs)

@@ -13,7 +13,7 @@ from homolog.multiview.graph import MAX_PHOTOS, Pair, groups
 from homolog.multiview.records import Features, unpack
 from homolog.multiview.similarity import similarities
 
-SMALL_SET = 16  # photos, among which every pair is tried
+SMALL_SET = 12  # photos, among which every pair is tried
 NEXT_FILES = 2  # that each photo is paired with
 LIKEST_PHOTOS = 6  # likewise
 JOINING_ROUNDS = 3

@@ -33,6 +33,7 @@ class Config:
     guide_pixels: float = 120.0  # from a keypoint to the match that guides it
     retry_share: float = 0.8  # of its last guide's distance: a keypoint that failed is tried with a nearer one
     lowest_guided_correlation: float = 0.85  # of aligned patches
+    regrowth_share: float = 0.75  # of all votes: a model with fewer grows again from its inliers alone
     guided_candidates: int = 4  # target keypoints that are compared, where there are no pixels
     window_pixels: float = 3.0  # how far they may be from the expected place
     window_growth: float = 0.1  # plus this share of the distance from the guide
@@ -48,8 +49,10 @@ class Config:
     density_exponent: float = 0.7  # a vote is divided by this power of the matches within that radius
     planar_share: float = 0.96  # of the epipolar geometry's votes, which a homography must fit loosely to win
     fewest_matches: int = 15  # that must fit
-    least_homography_share: float = 1 / 3  # of all votes
-    least_fundamental_share: float = 0.4  # epipolar lines can run along the rows of any two pages of text
+    least_share: float = 1 / 3  # of all votes
+    sufficient_share: float = 0.85  # under it, epipolar lines may just run along the rows of two pages of text
+    least_coverage: float = 0.4  # so this share of the keypoints around the inliers must then fit too
+    coverage_neighbours: int = 30
     least_support: float = 6.0  # the votes that fit, times their share
     narrowest_pixels: float = 2.0  # matches along one line leave either model undetermined
     overlay_pixels: float = 1.0  # a match that moves less may be on a date stamp or watermark

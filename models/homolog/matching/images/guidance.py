@@ -11,6 +11,7 @@ from homolog.core.arrays import Floats
 from homolog.matching.images.config import CONFIG
 from homolog.matching.images.matches import NO_KEYPOINT, MatchList, refine
 from homolog.matching.images.photo import Photo
+from homolog.matching.images.verification import Fit, fit_geometry
 
 
 def _by_descriptor(expected: MatchList, distance: Floats, source: Photo, target: Photo) -> MatchList:
@@ -48,3 +49,15 @@ def guide(matches: MatchList, source: Photo, target: Photo) -> MatchList:
         reach[rows], reach[newest.source] = CONFIG.retry_share * distance, 0
         matches = matches.joined(newest)
     return matches
+
+
+def grow_and_fit(matches: MatchList, source: Photo, target: Photo) -> Fit | None:
+    """A contested model grows once more, over the keypoints that its rivals had taken."""
+    matches = guide(matches, source, target)
+    fit = fit_geometry(matches, source, target)
+    if fit is None or fit.share >= CONFIG.regrowth_share or not len(fit.matches.source):
+        return fit
+    grown = guide(fit.matches, source, target)
+    is_taken = np.isin(matches.target, grown.target) & (matches.target != NO_KEYPOINT)
+    rivals = matches.select(~np.isin(matches.source, grown.source) & ~is_taken)
+    return fit_geometry(grown.joined(rivals), source, target)

@@ -12,10 +12,10 @@ from homolog.core.progress import Progress, ignore_progress
 from homolog.core.results import ImageResult
 from homolog.matching.images.config import CONFIG
 from homolog.matching.images.features import rescale
-from homolog.matching.images.guidance import guide
+from homolog.matching.images.guidance import grow_and_fit
 from homolog.matching.images.matches import NO_KEYPOINT, MatchList, propose, refine
 from homolog.matching.images.photo import Photo
-from homolog.matching.images.verification import Verified, verify
+from homolog.matching.images.verification import Fit, fit_geometry, is_verified
 from homolog.networks.device import choose_device
 
 
@@ -32,14 +32,12 @@ def match(first: Photo, second: Photo, options: Options, progress: Progress) -> 
 
     progress("Matching keypoints", 0.5)
     matches = refine(propose(first, second, device), first, second)
-    if options.guided:
-        matches = guide(matches, first, second)
     progress("Verifying the geometry", 0.85)
-    verified = verify(matches, first, second)
-    if verified is None:
+    fit = (grow_and_fit if options.guided else fit_geometry)(matches, first, second)
+    if fit is None or not is_verified(fit, first):
         reason = "The images seem to show different scenes, or views that are too far apart."
         return _no_matches(first, second, options, reason)
-    return _result(verified, first, second, options)
+    return _result(fit, first, second, options)
 
 
 def _with_landings(target: Keypoints, source: Keypoints, found: MatchList, landings: Floats, zoom: float) -> Keypoints:
@@ -56,8 +54,8 @@ def _with_landings(target: Keypoints, source: Keypoints, found: MatchList, landi
     )
 
 
-def _result(verified: Verified, source: Photo, target: Photo, options: Options) -> ImageResult:
-    (geometry, matches, support), count = verified, len(source.points)
+def _result(fit: Fit, source: Photo, target: Photo, options: Options) -> ImageResult:
+    geometry, matches, count = fit.geometry, fit.matches, len(source.points)
     landings, confidence = np.full((count, 2), np.nan), np.zeros(count)
     landings[matches.source] = rescale(matches.landings, target.size, target.keypoints.size)
     confidence[matches.source] = matches.confidence
@@ -75,7 +73,7 @@ def _result(verified: Verified, source: Photo, target: Photo, options: Options) 
         model=geometry.model,
         matrix=geometry.matrix,
         residual=geometry.residuals(source.keypoints.points, landings),
-        quality=support / (support + CONFIG.half_quality_support),
+        quality=fit.support / (fit.support + CONFIG.half_quality_support),
         source_file=source.file if geometry.model == "homography" else b"",
     )
 

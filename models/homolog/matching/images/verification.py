@@ -13,10 +13,15 @@ from homolog.matching.images.matches import MatchList
 from homolog.matching.images.photo import Photo
 
 
-class Verified(NamedTuple):
+class Fit(NamedTuple):
     geometry: Geometry
     matches: MatchList  # those that fit it
-    support: float  # their votes, times their share of all votes
+    votes: Floats  # of each of those; none for one that is no evidence
+    share: float  # of all matches' votes
+
+    @property
+    def support(self) -> float:
+        return float(self.share * self.votes.sum())
 
 
 def _errors(geometry: Geometry, points: Floats, landings: Floats) -> Floats:
@@ -69,7 +74,7 @@ def _epipolar(points: Floats, landings: Floats, votes: Floats) -> Geometry | Non
     return best
 
 
-def _fit(points: Floats, landings: Floats, votes: Floats) -> Geometry | None:
+def _best_model(points: Floats, landings: Floats, votes: Floats) -> Geometry | None:
     matrix, _ = cv2.findHomography(points, landings, cv2.USAC_MAGSAC, CONFIG.homography_pixels, maxIters=500)
     plane = None if matrix is None else Geometry("homography", matrix.astype(float))
     on_plane = votes @ (_errors(plane, points, landings) < 2 * CONFIG.homography_pixels) if plane else 0.0
@@ -81,25 +86,39 @@ def _fit(points: Floats, landings: Floats, votes: Floats) -> Geometry | None:
     )
 
 
-def verify(matches: MatchList, source: Photo, target: Photo) -> Verified | None:
-    """None if chance could explain the fit.
-
-    Unrelated images can share many details, such as the words on two pages, and some model always fits a few.
-    So it is not enough that many matches fit: they must also be a fair share of all.
-    """
+def fit_geometry(matches: MatchList, source: Photo, target: Photo) -> Fit | None:
+    """The model with the most votes, however few those are."""
     if len(matches.source) < CONFIG.fewest_matches:
         return None
     points, landings, votes = source.points[matches.source], matches.landings, _votes(matches, source, target)
-    geometry = _fit(points, landings, votes)
+    geometry = _best_model(points, landings, votes)
     if geometry is None:
         return None
     fits = _fits(geometry, points, landings)
-    informative = fits & ~_overlaid(points, landings, source)
-    share = votes @ informative / votes.sum()
-    support = float(share * (votes @ informative))
-    least_share = CONFIG.least_homography_share if geometry.model == "homography" else CONFIG.least_fundamental_share
-    if informative.sum() < CONFIG.fewest_matches or share < least_share or support < CONFIG.least_support:
-        return None
-    if np.linalg.eigvalsh(np.cov(points[informative].T))[0] < CONFIG.narrowest_pixels**2:
-        return None
-    return Verified(geometry, matches.select(fits), support)
+    evidence = votes * (fits & ~_overlaid(points, landings, source))
+    return Fit(geometry, matches.select(fits), evidence[fits], float(evidence.sum() / votes.sum()))
+
+
+def _coverage(fit: Fit, source: Photo) -> float:
+    """The share of the keypoints around the inliers that are inliers too."""
+    places, points = np.unique(source.points @ [1, 1j]), source.points[fit.matches.source]
+    count = min(CONFIG.coverage_neighbours, len(places))
+    around = KDTree(np.column_stack([places.real, places.imag])).query(points, count)[1].reshape(len(points), -1)
+    return float(np.average(np.isin(places, points @ [1, 1j])[around].mean(1), weights=fit.votes))
+
+
+def is_verified(fit: Fit, source: Photo) -> bool:
+    """False if chance could explain the fit.
+
+    Unrelated images can share many details, such as the words on two pages, and some model always fits a few. So it is
+    not enough that many matches fit: they must be a fair share of all, and if contested cover whole surfaces.
+    """
+    points = source.points[fit.matches.source[fit.votes > 0]]
+    is_plain = fit.geometry.model == "homography" or fit.share >= CONFIG.sufficient_share
+    return bool(
+        len(points) >= CONFIG.fewest_matches
+        and fit.share >= CONFIG.least_share
+        and fit.support >= CONFIG.least_support
+        and np.linalg.eigvalsh(np.cov(points.T))[0] >= CONFIG.narrowest_pixels**2
+        and (is_plain or _coverage(fit, source) >= CONFIG.least_coverage)
+    )

@@ -143,8 +143,9 @@ def test_unrelated_images_give_no_model(make):
     assert_nothing_matched(homolog.match(make(1), make(2)), "different scenes")
 
 
-def test_pages_whose_shared_words_lie_along_epipolar_lines_give_no_model():
-    assert_nothing_matched(homolog.match(page_of_text(22), page_of_text(23)), "different scenes")
+@pytest.mark.parametrize("seeds", [(22, 23), (2, 3)])
+def test_pages_whose_shared_words_lie_along_epipolar_lines_give_no_model(seeds):
+    assert_nothing_matched(homolog.match(*map(page_of_text, seeds)), "different scenes")
 
 
 def test_a_page_of_text_matches_its_own_photo():
