@@ -43,7 +43,7 @@ async def parse_mask(
     for selector in mask:
         if selector.startswith(VERTICES):
             runs = await asyncio.to_thread(vertex_runs, selector)
-            job.check_vertex(SIDES.index(side), int(runs.max()), "The mask")
+            job.check_vertex(SIDES.index(side), max(map(max, runs)), "The mask")
     if names := [selector for selector in mask if not selector.startswith((VERTICES, "part:"))]:
         known = getattr(await list_regions(job, service, request), side)
         for name in names:
