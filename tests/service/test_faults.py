@@ -110,6 +110,7 @@ def test_a_frozen_worker_cannot_overwrite_the_attempt_that_replaced_it(gate, sta
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_serve_stops_cleanly_in_mid_job_with_a_stream_open(gate, start_service, stop):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job would pass on "ignore"
     service = start_service()
     job, family = hold(service), service.process.children(recursive=True)
     with service.client.stream("GET", f"/jobs/{job['id']}/events") as reply:

@@ -203,7 +203,8 @@ def test_a_name_stays_text(service, name):
     assert unquote(encoded).endswith("-to-target.npz") and "/" not in unquote(encoded)
 
 
-def test_the_load_benchmark_runs_and_loses_nothing(tmp_path):
+def test_the_load_benchmark_runs_and_loses_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr("homolog_lab.benchmarks.service.POLL_PAUSE_SECONDS", 1)  # or polling takes most of a core
     replies, memory = long_queue(tmp_path, 10, 4)
     assert replies["jobs that succeeded"] == "10 of 10"
     assert replies["replies"] >= 50
