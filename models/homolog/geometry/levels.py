@@ -7,7 +7,7 @@ from scipy.spatial import cKDTree
 
 from homolog.core.arrays import Ints
 from homolog.geometry.curvature import Relief, relief_of
-from homolog.geometry.sampling import Sampling, coarsen, one_member
+from homolog.geometry.sampling import MIRROR, Sampling, coarsen, one_member
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,10 @@ class Level:
     @classmethod
     def of(cls, sampling: Sampling, cell: Ints) -> Level:
         return cls(sampling, cell, one_member(cell, len(sampling.points)), relief_of(sampling))
+
+    def reflected(self) -> Level:
+        relief = self.relief._replace(slopes=self.relief.slopes * MIRROR)
+        return Level(self.sampling.reflected(), self.of_dense, self.member, relief)
 
     def cells_of(self, other: Level) -> Ints:
         """For each point of another level, a nearby point of this one."""

@@ -11,6 +11,8 @@ from homolog.geometry.geodesics import FAR, disc_cells
 from homolog.geometry.graph import Graph, graph_of_edges, squared_gap
 from homolog.geometry.vectors import length, mean_by
 
+MIRROR = np.array([-1.0, 1.0, 1.0])
+
 
 @dataclass(frozen=True)
 class Sampling:
@@ -24,6 +26,9 @@ class Sampling:
     def spacing(self) -> float:
         """The typical distance between neighbours."""
         return float(np.sqrt(self.areas.mean()))
+
+    def reflected(self) -> Sampling:
+        return replace(self, points=self.points * MIRROR, normals=self.normals * MIRROR)
 
     def subset(self, kept: Bools) -> Sampling:
         number, first, second = np.cumsum(kept) - 1, self.graph.owners, self.graph.neighbours

@@ -148,7 +148,7 @@ def solve_points(
     r -= q
     direction = (r * inverse).reshape(count, 3)
     d = direction.ravel()
-    size = (r * d).sum()
+    size = float((r * d).sum())
     for _ in range(steps):
         step = size / (_multiply(graph, weights, pulls.matrices, direction, product) + 1e-300)
         previous, size = size + 1e-300, 0.0

@@ -27,6 +27,7 @@ from homolog.registration.data_terms import add_relief_pulls, pair_planes
 ACTIVE_CHANCE = 0.3
 SEARCH_SPACINGS = 3.0  # also the gap at which a pair has half its weight
 GRIP = 0.003  # the weight of distance along the surface
+RIM_GRIP = 0.3  # and of distance from a rim
 TEARING = 1.0  # the strain at which an edge has lost most of its hold
 BLENDING = 6.0  # the weight of each neighbour in a point's rotation
 SCALE_FREEDOM = 0.3
@@ -131,8 +132,13 @@ def _taking_part(moving: Sampling, shared: Floats, anchors: Anchors) -> tuple[Sa
     return part, is_active, stand_in
 
 
-def fit(levels: tuple[Level, Level], guess: Guess, reverse: Guess, anchors: Anchors, schedule: Schedule) -> Fit:
-    """Alternate two-way nearest neighbours with the deformation's local and global steps."""
+def fit(
+    levels: tuple[Level, Level], guess: Guess, reverse: Guess, anchors: Anchors, schedule: Schedule, are_whole: bool
+) -> Fit:
+    """Alternate two-way nearest neighbours with the deformation's local and global steps.
+
+    What passes the other shape's rim is let go or, if the shapes are whole, drawn back to that rim.
+    """
     moving, fixed = (level.sampling for level in levels)
     part, is_active, stand_in = _taking_part(moving, guess.shared, anchors)
     reliefs = Relief(*(values[is_active] for values in levels[0].relief)), levels[1].relief
@@ -178,10 +184,13 @@ def fit(levels: tuple[Level, Level], guess: Guess, reverse: Guess, anchors: Anch
             (backward[theirs], theirs, their_weights[theirs], part.boundary[backward[theirs]]),
         ):
             ends = now.points, normals, own, fixed.points, fixed.normals, other
-            planes, weights = pair_planes(*ends, weights, is_rim, SEARCH_SPACINGS * spacing)
-            add_plane_pulls(pulls, own, fixed.points[other], planes, weights, GRIP)
+            if are_whole and is_rim.any():
+                past, rim = own[is_rim], fixed.points[other[is_rim]]
+                add_plane_pulls(pulls, past, rim, 0 * rim, weights[is_rim], RIM_GRIP)
+            planes, holds = pair_planes(*ends, weights, is_rim, SEARCH_SPACINGS * spacing)
+            add_plane_pulls(pulls, own, fixed.points[other], planes, holds, GRIP)
             if schedule.relief:
-                add_relief_pulls(pulls, now, *reliefs, own, fixed.points, other, schedule.relief * weights, spacing)
+                add_relief_pulls(pulls, now, *reliefs, own, fixed.points, other, schedule.relief * holds, spacing)
         before, solved = solved, solve(now, pulls, stiffness)
         now = frames(now, solved + (1 < done < schedule.rounds - 1) * MOMENTUM * (solved - before))
     return Fit(part, is_active, stand_in, guess.shared, now, forward, backward, spacing)

@@ -1,6 +1,7 @@
-"""The ways in which a shape reaches us: remeshed, noisy, cut, holed, scanned, fused or as a cloud.
+"""The ways in which a shape reaches us: remeshed, cut, broken, holed, scanned, fused, on a floor or as a cloud.
 
 Vertices have a position in their first three columns. Further columns are carried along as ground truth.
+The last is 1 on what is foreign to the shape, such as a cap or a floor, and otherwise 0.
 Shapes have unit area.
 """
 
@@ -8,14 +9,15 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import cKDTree
+from scipy.spatial.transform import Rotation
 
 from homolog.core.arrays import Bools, Floats, Ints
 from homolog.core.kernels import kernel
-from homolog.geometry.geodesics import disc_cells
+from homolog.geometry.geodesics import disc_cells, farthest_cells
 from homolog.geometry.graph import graph_of_faces
 from homolog.geometry.triangles import area_vectors, subdivide, vertex_normals_and_areas
-from homolog.geometry.vectors import length, unit
-from homolog.synthetic.shapes.surface import largest_piece, level_surface
+from homolog.geometry.vectors import length, mean_by, unit
+from homolog.synthetic.shapes.surface import averaging, border_edges, components, disc, largest_piece, level_surface
 
 Rng = np.random.Generator
 
@@ -56,6 +58,45 @@ def cut(rng: Rng, points: Floats, faces: Ints) -> Bools:
         graph = graph_of_faces(points, faces)
         height = rng.choice([-1, 1]) * dijkstra(graph.matrix(graph.lengths), indices=rng.integers(len(points)))
     return _lowest_share(height, points, faces, rng.uniform(0.2, 0.9))
+
+
+def broken(rng: Rng, points: Floats, faces: Ints) -> Bools:
+    """The faces left after an end has broken off: a hand, a leg, or the head of a bone."""
+    graph = graph_of_faces(points, faces)
+    tips = farthest_cells(graph, int(rng.integers(len(points))), 6)[0]
+    tip = tips[rng.integers(1, rng.choice([3, 6]))]
+    height = -dijkstra(graph.matrix(graph.lengths), indices=tip)
+    if rng.random() < 0.4:  # by a plane, not along the surface
+        height = points @ unit(unit(points[tip] - points[height > -0.5].mean(0)) + 0.2 * rng.normal(size=3))
+    return _lowest_share(height, points, faces, 1 - np.exp(rng.uniform(np.log(0.015), np.log(0.6))))
+
+
+def capped(rng: Rng, vertices: Floats, faces: Ints) -> tuple[Floats, Ints]:
+    """Each hole closed by a flat cap, whose edge may be rounded, as a segmentation leaves it."""
+    start, end = border_edges(faces).T
+    _, hole = np.unique(components(np.c_[start, end], len(vertices))[start], return_inverse=True)
+    centres = mean_by(hole, vertices[start], np.ones(len(start)), int(hole.max(initial=-1)) + 1)
+    centres[:, -1] = 10  # so that all but the cap's very edge is foreign once it is subdivided
+    faces = np.vstack([faces, np.c_[end, start, len(vertices) + hole]]).astype(np.int32)
+    vertices, faces, _ = subdivide(np.vstack([vertices, centres]), faces, 0.0135, 50_000)
+    vertices[:, -1] = vertices[:, -1].clip(max=1)
+    if rng.random() < 0.4:
+        average, near = averaging(faces), vertices[:, -1:]
+        for _ in range(rng.integers(1, 8)):
+            near = (3 * (average @ near)).clip(max=1)
+            vertices[:, :3] += near * (average @ vertices[:, :3] - vertices[:, :3])
+    return vertices, faces
+
+
+def on_a_floor(rng: Rng, vertices: Floats, faces: Ints) -> tuple[Floats, Ints]:
+    """With a patch of the floor or table that it touches."""
+    first, second, up = Rotation.random(rng=rng).as_matrix()
+    plane, floor_faces = disc(24)
+    plane = (plane + rng.uniform(-0.4, 0.4, 2)) * rng.uniform(0.15, 0.55, 2)
+    floor = np.tile(vertices[np.argmin(vertices[:, :3] @ up)], (len(plane), 1))
+    floor[:, :3] += plane @ [first, second] + rng.uniform(0, 0.0006) * rng.normal(size=(len(plane), 1)) * up
+    floor[:, -1] = 1
+    return np.vstack([vertices, floor]), np.vstack([faces, len(vertices) + floor_faces])
 
 
 def holes(rng: Rng, points: Floats, faces: Ints) -> Bools:

@@ -1,4 +1,4 @@
-"""Generated pairs with ground truth, for calibrating and testing the whole matcher."""
+"""Generated pairs with ground truth, for testing the whole matcher."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,7 +1,6 @@
 """The one training loop: a run of fixed length in time, with checkpoints and resume."""
 
 import json
-import os
 import time
 from contextlib import closing
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from tqdm import tqdm
 
 from homolog.networks.device import choose_device
 from homolog.networks.weights import load_weights, save_weights
-from homolog_lab.training.pool import SamplePool
+from homolog_lab.training.pool import WORKERS, SamplePool
 from homolog_lab.training.steps import Recipe, descend, make_gradient_step, make_optimizers
 
 CHECKPOINT_SECONDS = 60
@@ -26,7 +25,7 @@ class Run:
     folder: Path  # receives the checkpoint, the log and the weights; a checkpoint that is there is resumed
     minutes: float
     device: str = "auto"
-    workers: int = max(1, (os.cpu_count() or 2) - 1)  # processes that generate data
+    workers: int = WORKERS  # processes that generate data
     seed: int = 0
     start_from: Path | None = None  # a folder of weights to begin with
     overfit: bool = False  # repeat one batch, to check that the network can learn

@@ -20,6 +20,7 @@ Generate = Callable[[np.random.Generator], Sample]
 """Makes one sample, whose arrays have the same shapes and types on every call. It must be picklable."""
 
 WAITING_SAMPLES = 512
+WORKERS = max(1, (os.cpu_count() or 2) - 1)
 
 
 def _produce(generate: Generate, seed: tuple[int, ...], outbox: multiprocessing.Queue[Sample]) -> None:
@@ -76,8 +77,10 @@ class SamplePool:
         self.received += len(samples)
 
     def draw(self, count: int) -> Batch:
-        chosen = torch.randint(min(self.received, self.capacity), (count,), device=self.device)
-        return {key: rows[chosen] for key, rows in self._store.items()}
+        return self.take(torch.randint(min(self.received, self.capacity), (count,), device=self.device))
+
+    def take(self, slots: Tensor) -> Batch:
+        return {key: rows[slots] for key, rows in self._store.items()}
 
     def close(self) -> None:
         for worker in self._workers:

@@ -19,7 +19,7 @@ from homolog_lab.training.meshes.bake.characters import bake_character
 from homolog_lab.training.meshes.bake.gltf import Model, bone_key
 from homolog_lab.training.meshes.bake.remesh import even_out
 
-OPEN_KINDS = ("tooth", "relief")
+OPEN_KINDS = ("tooth", "relief", "sheet")
 
 
 def mesh(vertices, faces):
@@ -39,7 +39,7 @@ def test_members_are_different_sound_skins_on_one_triangulation(kind, seed):
     assert rest.euler_number == 1 if kind in OPEN_KINDS else rest.is_watertight
     for vertices in family.members:
         member = mesh(vertices, family.faces)
-        assert kind == "relief" or member.volume > 0
+        assert kind in ("relief", "sheet") or member.volume > 0
         # Neighbours stay neighbours: a skin that tore or a vertex out of order would stretch an edge far more.
         stretch = member.edges_unique_length / rest.edges_unique_length / np.sqrt(member.area)
         assert np.quantile(stretch, 0.999) < 4

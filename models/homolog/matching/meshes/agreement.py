@@ -6,8 +6,8 @@ import numpy as np
 
 from homolog.geometry.graph import smoothed
 from homolog.geometry.vectors import length
-from homolog.matching.meshes.energy import Symptoms, costs
 from homolog.matching.meshes.prepared import Prepared
+from homolog.matching.meshes.symptoms import Symptoms, costs
 from homolog.registration.nonrigid import Fit, Guess
 
 AGREEMENT_GAP = 0.06  # in units of √area: answers further apart are not averaged
@@ -24,13 +24,20 @@ def reconciled(own: Fit, reverse: Fit) -> Fit:
 
 
 def joint_guess(
-    shapes: tuple[Prepared, Prepared], fits: tuple[Fit, Fit], signs: tuple[Symptoms, Symptoms], guide: Guess
+    shapes: tuple[Prepared, Prepared],
+    fits: tuple[Fit, Fit],
+    signs: tuple[Symptoms, Symptoms],
+    guide: Guess,
+    is_part: bool,
 ) -> Guess:
-    """A new guess for the first shape's proxy. Where the fits disagree it follows the less strained one."""
+    """A new guess for the first shape's proxy. Where the fits disagree it follows the less strained one.
+
+    `is_part` is whether the second shape may lack something.
+    """
     (moving, fixed), (own, reverse) = (shape.surface.proxy for shape in shapes), fits
     behind = np.flatnonzero(reverse.is_active)[reverse.back]
     own_cost, their_cost = (
-        smoothed(proxy.graph, costs(each)[:, None], COST_ROUNDS)[:, 0]
+        smoothed(proxy.graph, costs(each).mean(1, keepdims=True), COST_ROUNDS)[:, 0]
         for proxy, each in zip((moving, fixed), signs, strict=True)
     )
     uncovered = (
@@ -44,7 +51,7 @@ def joint_guess(
     start = np.where(follows[:, None], inverse, direct)
     partner = np.where(follows, behind, own.partner_of()).astype(np.int32)
     shared = guide.shared
-    if shapes[1].is_open:
+    if is_part:
         shared = 1.0 * (is_covered | signs[0].is_shared)
     return guide._replace(start=start, partner=partner, shared=shared)
 

@@ -1,21 +1,21 @@
 """The network's matches between the nodes of two prepared shapes."""
 
-from functools import cache
+from dataclasses import dataclass, field
+from functools import cache, cached_property
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from scipy.special import entr
 
 from homolog.core.arrays import Floats, Ints
+from homolog.matching.meshes.config import CONFIG
 from homolog.matching.meshes.nodes import network_input
-from homolog.matching.meshes.prepared import MIRROR, Prepared
-from homolog.networks.bending_graphs.features import describe
-from homolog.networks.bending_graphs.model import BendingGraphs
-from homolog.networks.threads import Both
+from homolog.matching.meshes.prepared import Prepared
+from homolog.networks.bending_graphs.features import Shape, describe
+from homolog.networks.bending_graphs.model import BendingGraphs, Encoded
+from homolog.networks.threads import Both, both
 from homolog.networks.weights import load_weights
-
-SUPPORT_RADIUS = 0.1  # geodesic, in units of √area
+from homolog.registration.nonrigid import ACTIVE_CHANCE
 
 
 class Coarse(NamedTuple):
@@ -23,21 +23,20 @@ class Coarse(NamedTuple):
 
     match: Floats  # (K, K) rows are distributions over the other shape's nodes
     shared: Floats  # (K,) the chance that a node has a partner
-
-    @property
-    def entropies(self) -> Floats:
-        """(K,) how unsure the network is of each node's partner, in nats."""
-        return entr(self.match).sum(1)
+    entropies: Floats  # (K,) how unsure the network is of each node's partner, in nats
 
     def support(self, fixed: Prepared, landings: Ints) -> Floats:
         """(K,) the chance that each node belongs near where it has landed on the other shape's proxy."""
-        return (self.match * (fixed.nodes.distances[landings] < SUPPORT_RADIUS)).sum(1)
+        return (self.match * (fixed.nodes.distances[landings] < CONFIG.right_within)).sum(1)
 
 
-def entropy(coarse: Both[Coarse]) -> float:
-    """The mean over the nodes that have a partner."""
-    entropies = [each.entropies for each in coarse]
-    return float(np.average(entropies, weights=np.add([each.shared for each in coarse], 1e-9)))
+class Opinion(NamedTuple):
+    coarse: Both[Coarse]
+    opposite_logit: float  # that one shape is a left and the other a right
+
+    def lacking(self, side: int) -> float:
+        """The share of the other shape's nodes that have no partner on this one."""
+        return float((self.coarse[1 - side].shared < ACTIVE_CHANCE).mean())
 
 
 @cache
@@ -45,24 +44,50 @@ def shipped_network(device: torch.device) -> BendingGraphs:
     return load_weights(BendingGraphs(), "meshes").to(device)
 
 
-class Network:
-    """The shipped network, with one pair of shapes described for it; the first is reflected if `mirror` is set."""
+@torch.inference_mode()
+def _encoding(shape: Prepared, device: torch.device) -> Encoded:
+    if device not in shape.encodings:
+        arrays = network_input(shape.surface.proxy, shape.nodes)
+        described = describe(**{key: torch.from_numpy(each[None]).to(device) for key, each in arrays.items()})
+        shape.encodings[device] = shipped_network(device).encode(described)
+    return shape.encodings[device]
 
-    def __init__(self, shapes: Both[Prepared], device: torch.device, mirror: bool = False) -> None:
-        inputs = [network_input(shape.surface.proxy, shape.nodes) for shape in shapes]
-        if mirror:
-            inputs[0]["points"] *= MIRROR
-            inputs[0]["patches"][..., :6] *= np.tile(MIRROR, 2)
-        batch = {key: torch.from_numpy(np.stack([each[key] for each in inputs])).to(device) for key in inputs[0]}
-        self._device, self._shape = device, describe(**batch)
-        self._partner_is_closed = [not shape.is_open for shape in shapes[::-1]]
 
-    def match(self, prior: Floats | None = None) -> Both[Coarse]:
+@dataclass(frozen=True, eq=False)
+class Pairing:
+    """One reading of the two inputs: as they are, with the source reflected, without a floor, or without caps."""
+
+    shapes: Both[Prepared]
+    device: torch.device
+    assumptions: dict[str, float] = field(default_factory=dict)  # evidence of what was left out
+    reflection_logit: float | None = None  # that the inputs are a left and a right, if this reading supposes so
+
+    @cached_property
+    def opinion(self) -> Opinion:
+        return self.match(None)
+
+    @cached_property
+    def reflection(self) -> Pairing:
+        shapes = self.shapes[0].reflection, self.shapes[1]
+        return Pairing(shapes, self.device, self.assumptions, self.opinion.opposite_logit)
+
+    @cached_property
+    def _encoded(self) -> Encoded:
+        source, target = both(lambda side, _: _encoding(self.shapes[side], self.device))
+        shape = Shape(*map(torch.cat, zip(source.shape, target.shape, strict=True)))
+        assert source.edges is not None and target.edges is not None  # only an ablation has none
+        return Encoded(shape, torch.cat([source.nodes, target.nodes]), torch.cat([source.edges, target.edges]), None)
+
+    def reads(self, shapes: Both[Prepared]) -> bool:
+        """Whether it is of these shapes, or of their reflection."""
+        return self.shapes[0].nodes is shapes[0].nodes and self.shapes[1] is shapes[1]
+
+    def match(self, prior: Floats | None) -> Opinion:
         """The prior, (K, K), is added to the scores."""
         with torch.inference_mode():
-            bias = None if prior is None else torch.as_tensor(prior, dtype=torch.float32, device=self._device)[None]
-            plan = shipped_network(self._device)(self._shape, bias)[0][-1]
-            match = plan.log_match.clamp_min(-20).exp().cpu().numpy()
-            shared = plan.shared_logit.sigmoid().cpu().numpy().astype(float)
-        shared[self._partner_is_closed] = 1  # nothing can be missing from a closed shape
-        return Coarse(match[0], shared[0]), Coarse(match[1], shared[1])
+            bias = None if prior is None else torch.as_tensor(prior, dtype=torch.float32, device=self.device)[None]
+            plans, opposite_logit = shipped_network(self.device)(self._encoded, bias)
+            match = plans[-1].log_match.clamp_min(-20).exp().cpu().numpy()
+            shared = plans[-1].shared_logit.sigmoid().cpu().numpy().astype(float)
+        source, target = map(Coarse, match, shared, entr(match).sum(-1), strict=True)
+        return Opinion((source, target), float(opposite_logit))

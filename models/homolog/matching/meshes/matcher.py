@@ -8,19 +8,21 @@ from homolog.core.options import Options
 from homolog.core.progress import Progress, ignore_progress
 from homolog.core.results import MeshResult, ShapeGraph, SurfaceMap
 from homolog.geometry.rotations import fit_similarity
+from homolog.geometry.sampling import MIRROR
 from homolog.matching.meshes import prepared
-from homolog.matching.meshes.cache import finished_search
-from homolog.matching.meshes.candidates import SECOND_GUESS, Candidate
+from homolog.matching.meshes.candidate import Candidate, polished
 from homolog.matching.meshes.coarse import Coarse
-from homolog.matching.meshes.confidence import confidence
+from homolog.matching.meshes.confidence import judge
 from homolog.matching.meshes.functional import map_of_functions
-from homolog.matching.meshes.handedness import seem_opposite
 from homolog.matching.meshes.lifting import Lifted, lift
-from homolog.matching.meshes.prepared import MIRROR, Prepared
+from homolog.matching.meshes.pins import Pins
+from homolog.matching.meshes.prepared import Prepared
+from homolog.matching.meshes.proposers import SECOND_GUESS, second_guesses
+from homolog.matching.meshes.search import Ranked, Search
 from homolog.networks.bending_graphs.features import NEIGHBOURS
-from homolog.networks.threads import Both, both
+from homolog.networks.device import choose_device
+from homolog.networks.threads import both
 
-MIRROR_MARGIN = 0.01  # by which a mirrored map must cost less
 MIRROR_NOTE = (
     "One shape is a left and the other a right, so the map is mirrored. The runner-up is the best one that is not."
 )
@@ -31,48 +33,56 @@ def prepare(mesh: Mesh, options: Options) -> Prepared:
 
 
 def match(source: Prepared, target: Prepared, options: Options, progress: Progress) -> MeshResult:
-    meshes = source.mesh, target.mesh
-    shapes = source.reflection if options.mirror == "always" else source, target
     progress("matching", 0.3)
-    search = finished_search(shapes, options)
-    rival = None  # the search that has the runner-up, if that is of the other hand
-    if options.mirror == "auto" and seem_opposite(search):
-        mirrored = finished_search((source.reflection, target), options)
-        if mirrored.cost(mirrored.best) < search.cost(search.best) - MIRROR_MARGIN:
-            search, rival = mirrored, search
-    chosen, runner_up = search.best, rival.best if rival else search.runner_up
+    pins = Pins(np.array(options.pins, int).reshape(-1, 2).T)
+    search = Search((source, target), options.mirror, choose_device(options.device))
+    search.run()
+    leader, share = search.standings()[0]
+    unpinned = leader, share * search.plausibility(leader)
+    search.heed(pins)
+    chosen, runner_up = _first_two(search)
     if options.candidate == "runner-up":
-        search, chosen = rival or search, runner_up or search.second_guess()
-    shapes, pins = search.shapes, search.pins
+        if not runner_up:
+            search.add(second_guesses([chosen.candidate]))
+        chosen = runner_up or search.tried[-1]
     progress("refining", 0.6)
-    chosen = search.polished(chosen)
-    lifted = lift(shapes, pins, chosen)
-    chances = both(lambda own, other: confidence(shapes[own], shapes[other], chosen, own, search.coarse[own]))
+    motions = (each.candidate for each in search.tried if each.candidate.needs_no_bending(chosen.candidate))
+    start = next(motions, chosen.candidate)
+    final = polished(start, pins.on(start.shapes))
+    shapes, lifted, verdict = final.shapes, lift(final), judge(search, chosen, final, unpinned)
     forward, reverse = both(
         lambda own, other: _surface_map(
-            shapes[own], meshes[other], lifted[own], chances[own], pins.vertices[[own, other]]
+            shapes[own], shapes[other].mesh, lifted[own], verdict.confidence[own], pins.vertices[[own, other]]
         )
     )
-    fit, areas = chosen.fits[0], [shape.surface.proxy.areas for shape in shapes]
-    is_shared = np.concatenate([signs.is_shared for signs in chosen.signs])
-    notes = [f"{mesh.name}: {note}" for mesh, shape in zip(meshes, shapes, strict=True) for note in shape.surface.notes]
-    if shapes[0].is_mirrored and options.mirror == "auto":
+    notes = [f"{shape.mesh.name}: {note}" for shape in shapes for note in shape.surface.notes]
+    if final.is_mirrored and options.mirror == "auto":
         notes.append(MIRROR_NOTE)
+    coarse = final.proposal.pairing.opinion.coarse
     return MeshResult(
         **vars(forward),
         reverse=reverse,
-        source=meshes[0],
-        target=meshes[1],
+        source=source.mesh,
+        target=target.mesh,
         options=options,
-        quality=float(np.average(np.concatenate(chances), weights=np.concatenate(areas) * is_shared + 1e-12)),
+        quality=verdict.quality,
+        doubt=verdict.doubt,
         notes=tuple(notes),
-        functional_map=map_of_functions(*shapes, fit.partner_of(), chosen.signs[0].is_shared),
-        transform=_transform(shapes, chosen),
-        candidate=chosen.name,
-        runner_up=runner_up.name if runner_up else SECOND_GUESS,
-        source_graph=_shape_graph(shapes[0], search.coarse[0]),
-        target_graph=_shape_graph(shapes[1], search.coarse[1]),
+        functional_map=map_of_functions(*shapes, final.fits[0].partner_of(), final.signs[0].is_shared),
+        transform=_transform(final),
+        candidate=final.proposal.name,
+        runner_up=runner_up.candidate.proposal.name if runner_up else SECOND_GUESS,
+        source_graph=_shape_graph(shapes[0], coarse[0]),
+        target_graph=_shape_graph(shapes[1], coarse[1]),
     )
+
+
+def _first_two(search: Search) -> tuple[Ranked, Ranked | None]:
+    """The runner-up to a reflection is the best map that is none."""
+    best, *others = (leader for leader, _ in search.standings())
+    if best.candidate.is_mirrored:
+        others.sort(key=lambda each: each.candidate.is_mirrored)
+    return best, next(iter(others), None)
 
 
 def _surface_map(moving: Prepared, fixed: Mesh, lifted: Lifted, chances: Floats, pins: Ints) -> SurfaceMap:
@@ -91,11 +101,11 @@ def _surface_map(moving: Prepared, fixed: Mesh, lifted: Lifted, chances: Floats,
     )
 
 
-def _transform(shapes: Both[Prepared], candidate: Candidate) -> Floats:
-    fit, (source, target) = candidate.fits[0], (shape.surface for shape in shapes)
+def _transform(candidate: Candidate) -> Floats:
+    fit, (source, target) = candidate.fits[0], (shape.surface for shape in candidate.shapes)
     own, theirs = fit.part.points * source.scale + source.centre, fit.deformation.points * target.scale + target.centre
     matrix = fit_similarity(own, theirs, fit.part.areas * candidate.signs[0].is_shared[fit.is_active])
-    return matrix * [*MIRROR, 1] if shapes[0].is_mirrored else matrix
+    return matrix * [*MIRROR, 1] if candidate.is_mirrored else matrix
 
 
 def _shape_graph(shape: Prepared, coarse: Coarse) -> ShapeGraph:

@@ -1,6 +1,7 @@
 """What the network sees of a surface: evenly spread nodes, the distances between them, and a patch around each."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -20,6 +21,11 @@ class Nodes:
     cell: Ints  # (N,) each proxy point's nearest node
     distances: Floats  # (N, K) geodesic, from each proxy point to each node
     patches: Ints  # (K, P) the proxy points nearest to each node, itself first
+
+    @cached_property
+    def remoteness(self) -> Floats:
+        """(K,) each one's mean geodesic distance from the others."""
+        return self.distances[self.seeds].mean(0)
 
 
 def choose_nodes(proxy: Sampling) -> Nodes:

@@ -127,3 +127,11 @@ def _surroundings(
         mean = (distances @ areas[..., None])[..., 0]
         features += [4 * mean - 1.5, 2 * distances.amax(-1) - 1.5]
     return torch.stack(features, -1)
+
+
+def reflected(points: Tensor, patches: Tensor, signs: Tensor) -> tuple[Tensor, Tensor]:
+    """The points and patches that `describe` takes, with x multiplied by each shape's sign."""
+    points, patches = points.clone(), patches.clone()
+    points[..., 0] *= signs[:, None]
+    patches[..., 0:6:3] *= signs[:, None, None, None]
+    return points, patches

@@ -38,6 +38,20 @@ class Plan(NamedTuple):
     shared_logit: Tensor  # (B, K) that it has one; the rest of its area goes to the dustbin
 
 
+class Encoded(NamedTuple):
+    """What the network makes of shapes before they meet their partners."""
+
+    shape: Shape
+    nodes: Tensor  # (B, K, WIDTH)
+    edges: Tensor | None  # (B, H, K, K)
+    descriptors: Tensor | None  # (B, K, C) of the local graphs
+
+
+class Prediction(NamedTuple):
+    plans: list[Plan]  # of each round
+    opposite_logit: Tensor  # (B / 2,) that one shape is a left and the other a right
+
+
 class Transport(nn.Module):
     """One round. Scores are inner products, plus the consistency checks with weights that each node chooses."""
 
@@ -125,6 +139,19 @@ class Gate(nn.Module):
         return x + self.merge(updated.view_as(state))
 
 
+class Handedness(nn.Module):
+    """Pools what the nodes of both shapes have found out about their partners."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.nodes = nn.Sequential(nn.LayerNorm(WIDTH), mlp(WIDTH, STATE_WIDTH, STATE_WIDTH))
+        self.pair = mlp(2 * STATE_WIDTH, STATE_WIDTH, 1)
+
+    def forward(self, x: Tensor) -> Tensor:
+        source, target = self.nodes(x).mean(1).chunk(2)
+        return self.pair(torch.cat([source + target, source * target], -1))[:, 0].float()
+
+
 class BendingGraphs(nn.Module):
     """`without` leaves one part out, for the ablation."""
 
@@ -139,23 +166,33 @@ class BendingGraphs(nn.Module):
         self.crossings = nn.ModuleList(CrossBlock() for _ in range(2))
         self.gates = None if without == "gating" else nn.ModuleList(Gate() for _ in range(ROUNDS - 1))
         self.transports = nn.ModuleList(Transport() for _ in range(ROUNDS))
+        self.handedness = Handedness()
 
-    def forward(self, shape: Shape, prior: Tensor | None = None) -> tuple[list[Plan], Tensor | None]:
-        """Each round's plan, and the local descriptors. The prior, (B / 2, K, K), is added to every round's scores."""
+    def encode(self, shape: Shape) -> Encoded:
         local = None if self.local_graphs is None else self.local_graphs(shape)
         x = self.embed(self.place(shape.node_features) + (0 if local is None else local)).float()
-        graph = () if self.edge_weights is None else (shape, self.edge_weights(shape))
+        edges = None if self.edge_weights is None else self.edge_weights(shape)
+        return Encoded(shape, self._stage(0, x, shape, edges), edges, local)
+
+    def forward(self, encoded: Encoded, prior: Tensor | None = None) -> Prediction:
+        """The prior, (B / 2, K, K), is added to every round's scores."""
+        shape, x, edges, _ = encoded
         plans: list[Plan] = []
         checks = None
-        for number, (stage, transport) in enumerate(zip(self.stages, self.transports, strict=True)):
+        for number, transport in enumerate(self.transports):
             if plans and self.gates is not None:
                 match = plans[-1].log_match.detach().clamp_min(-20).exp()
                 shared = plans[-1].shared_logit.detach().sigmoid()
                 checks = consistency(shape, match, shared)
                 x = self.gates[number - 1](x, shape, match, shared, checks)
-            for block in stage.children():
-                x = block(x, *graph)
+            if plans:
+                x = self._stage(number, x, shape, edges)
             if number < len(self.crossings):
                 x = self.crossings[number](x)
             plans.append(transport(x, shape.areas, checks, prior))
-        return plans, local
+        return Prediction(plans, self.handedness(x))
+
+    def _stage(self, number: int, x: Tensor, shape: Shape, edges: Tensor | None) -> Tensor:
+        for block in self.stages[number].children():
+            x = block(x) if edges is None else block(x, shape, edges)
+        return x

@@ -1,4 +1,4 @@
-"""Plans for bones: a mammal's skull and jaw, long bones, and the lumps of a wrist or an ankle."""
+"""Plans for bones: a mammal's skull and jaw, long and flat bones, and the lumps of a wrist or an ankle."""
 
 import numpy as np
 
@@ -111,22 +111,26 @@ def _add_knobs(figure: Figure, t: Traits, centre: Floats, reach: float, size: fl
 
 
 def long_bone(t: Traits) -> Figure:
-    """A bowed shaft with a ball or a dished head at one end and two condyles at the other."""
+    """A bowed shaft with a ball or a dished head at one end, and a condyle or two at the other."""
     figure = Figure()
-    girth, bow = t(0.04, 0.085), t(0, 0.05) * Z + t(-0.02, 0.03) * X
+    girth, bow = t.shared.uniform(0.022, 0.075) * t(0.8, 1.2), t(0, 0.05) * Z + t(-0.02, 0.03) * X
     shaft = [share * Y + np.sin(np.pi * share) * bow for share in (0, 0.18, 0.5, 0.82, 1)]
     flares = [t(1.5, 2.1), 1.15, 1, 1.1, t(1.3, 1.8)]
     figure.chain("shaft", -1, shaft, [(girth * flare, girth * flare**0.6 * t(0.75, 1)) for flare in flares])
     if t.has(0.6):
-        head = Y + girth * t(1, 3) * heading(t(25, 60), t(70, 110))
+        head = Y + girth * t(1, 3.8) * heading(t(25, 55), t(60, 105))
         figure.add("neck", 0, 0.95 * Y, head, 0.9 * girth, across=Z)
         figure.ball(0, head, girth * t(1.3, 1.8), fillet=0.2)
+        if t.has(0.6):
+            spur = Y + girth * np.array([-t(0.3, 1), t(0.3, 1.8), -t(0, 0.7)])
+            figure.add("trochanter", 0, spur - 2 * girth * Y - 0.4 * girth * X, spur, 1.1 * girth, girth * t(0.5, 1))
     else:
         figure.add("head", 0, 0.98 * Y, 1.01 * Y, (girth * t(1.7, 2.3), girth * t(1.3, 1.8)))
         figure.ball(0, (1 + 3 * girth) * Y + girth * t.vector(0.5), 2 * girth, carves=True, fillet=0.2)
-    for side in (-1, 1):
-        centre = girth * np.array([side * t(0.9, 1.4), t(-0.9, -0.3), -t(0.3, 0.9)])
-        figure.add("condyle", 0, centre, centre + 0.7 * girth * Z, (girth * t(0.7, 1), girth * t(1, 1.4)), fillet=0.3)
+    for side in (-1, 1)[: 2 if t.has(0.75) else 1]:
+        centre = girth * np.array([side * t(0.9, 1.8), t(-0.9, -0.3), -t(0.3, 1.3)])
+        ahead = centre + girth * t(0.5, 1.6) * heading(0, -20 * side)
+        figure.add("condyle", 0, centre, ahead, (girth * t(0.7, 1), girth * t(1, 1.4)), fillet=0.3)
     figure.add("crest", 0, shaft[3] + 0.8 * girth * Z, shaft[2] + 0.3 * girth * Z, (0.35 * girth, girth * t(0.5, 1.2)))
     _add_knobs(figure, t, 0.93 * Y, 1.4 * girth, 0.8 * girth, t.count(1, 3), 0)
     _add_knobs(figure, t, 0.04 * Y, 1.7 * girth, 0.75 * girth, t.count(1, 2), t.count(0, 2))
@@ -145,4 +149,23 @@ def tarsal(t: Traits) -> Figure:
         figure.add("process", 0, 0.2 * outward, tip, (0.25, t(0.1, 0.2)), t(0.06, 0.18), across=np.cross(outward, Y))
     for end in ends:
         _add_knobs(figure, t, end, 0.32, 0.26, t.count(2, 4), t.count(1, 2))
+    return figure
+
+
+def flat_bone(t: Traits) -> Figure:
+    """A hip bone or a shoulder blade: plates and struts that spread from a socket."""
+    figure = Figure()
+    size = t(0.16, 0.24)
+    figure.add("joint", -1, -0.1 * Y, 0.1 * Y, size)
+    ends = []
+    for index in range(t.count(2, 4)):
+        outward = heading(t.count(-25, 25) + t(-8, 8), 100 * index + t.count(-25, 25) + t(-8, 8))
+        ends.append(t.shared.uniform(0.45, 1) * t(0.85, 1.15) * outward)
+        flat = unit(Y + 0.5 * t.shared.normal(size=3) * [1, 0, 1] + t.vector(0.15))
+        blade = t.shared.uniform(0.25, 0.5) * t(0.8, 1.2) if index == 0 or t.has(0.2) else t(0.08, 0.14)
+        figure.add("plate", 0, 0 * Y, ends[-1], (0.6 * size, size), (t(0.04, 0.08), blade), across=flat)
+    if len(ends) > 2 and t.has(0.6):
+        figure.add("ramus", 0, ends[1], ends[2], t(0.05, 0.08), across=Y)
+    figure.ball(0, size * (1.1 * Y + t.vector(0.3)), size * t(0.7, 0.95), carves=True, fillet=0.2)
+    _add_knobs(figure, t, ends[0], 0.15, 0.08, t.count(1, 3), 0)
     return figure

@@ -203,8 +203,8 @@ def cartoon_hand(t: Traits) -> Figure:
         points = [root + share * along for share in (0.45, 0.75, 1)]
         figure.chain(f"finger{finger}", parent, points, list(radii[1:]), hinge(-10, 55), fillet=0.1)
     root = np.array([-0.45 * width, -0.3 * depth, 0.15 * length])
-    along = reach * t(0.95, 1.2) * heading(t(-28, -10), t(-62, -45))
-    points = [root, root + 0.45 * along, root + 0.75 * along + 0.04 * Z, root + along + 0.06 * Z]
+    thumb = reach * t(0.95, 1.2) * heading(t(-28, -10), t(-62, -45))
+    points = [root, root + 0.45 * thumb, root + 0.75 * thumb + 0.04 * Z, root + thumb + 0.06 * Z]
     radii = girth * np.array([1.9, 1.3, 1.15, 1.1 * taper])
     figure.chain("thumb", palm, points, list(radii), ((-5, 15), (-10, 22), (-10, 25)), across=Y)
     return figure

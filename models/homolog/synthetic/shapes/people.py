@@ -14,7 +14,8 @@ from homolog.synthetic.shapes.people_poses import (
 )
 from homolog.synthetic.shapes.rig import Rig
 from homolog.synthetic.shapes.skinning import chain_rotations, skin
-from homolog.synthetic.shapes.surface import trim, vertex_normals
+from homolog.synthetic.shapes.surface import averaging, smoothstep, trim, vertex_normals
+from homolog.synthetic.shapes.variation import waves
 
 CAP_RINGS = 7
 
@@ -74,3 +75,26 @@ def draw_heads(rng: np.random.Generator, count: int, rig: Rig) -> Shapes:
     if style < 0.65:
         return _cut(rig, members, above_neck, rng.random() < 0.6)
     return _cut(rig, members, np.minimum(above_neck, forward + rng.uniform(-0.02, 0.03)), False)
+
+
+def draw_sculpted_heads(rng: np.random.Generator, count: int, rig: Rig) -> Shapes:
+    """Closed heads that differ in their hair, beard and hat, and in how the neck widens to a base. In metres."""
+    origin, average = rig.joints[rig.index["head"]], averaging(rig.faces)
+    across, up, forward = (rig.vertices - origin).T
+    normals = vertex_normals(rig.vertices, rig.faces)
+    for _ in range(40):  # hair covers the ears; it does not follow them
+        normals = average @ normals
+    depth = up + rng.uniform(0, 0.45) * forward + rng.uniform(0.07, 0.12)
+    below = smoothstep(depth, 0.06, 0)[:, None]
+    members = []
+    for vertices, joints in _draw_bodies(rng, rig, count, rng.uniform(1, 1.6)):
+        scalp = smoothstep(up - rng.uniform(0.7, 1.5) * forward + rng.uniform(-0.01, 0.07), 0, 0.03)
+        chin = smoothstep(-up - rng.uniform(0, 0.02), 0, 0.03) * smoothstep(forward, 0, 0.05) * (rng.random() < 0.25)
+        brim = np.exp(-(((up - 0.3 * forward - rng.uniform(0.06, 0.09)) / 0.015) ** 2)) * (rng.random() < 0.1)
+        curls = waves(rng, rig.vertices, rng.uniform(60, 250), terms=24)[:, 0] * rng.uniform(0, 0.005)
+        locks = rng.uniform(0, 0.03) * (1 + 0.5 * waves(rng, np.c_[np.abs(across), up, forward], 15)[:, 0]).clip(0)
+        height = (scalp + chin) * (locks + curls) * (rng.random() < 0.85) + rng.uniform(0.02, 0.06) * brim
+        member = vertices + height[:, None] * normals - joints[rig.index["head"]]
+        base = np.exp(rng.uniform([-0.2, -0.1, -0.1], [0.9, 0.6, 0.5]) * (rng.random() < 0.7))
+        members.append(member * (1 + below * (base - 1)))
+    return _cut(rig, members, depth, closed=True)

@@ -63,7 +63,7 @@ def t_pose(rig: Rig, joints: Floats) -> Floats:
 
 def pose_fingers(rng: np.random.Generator, rig: Rig, pose: Floats, side: str) -> None:
     """A relaxed, spread, clenched or gesturing hand. The modelled fingers are already a little bent."""
-    style = rng.choice(["relaxed", "spread", "fist", "gesture"], p=[0.4, 0.22, 0.15, 0.23])
+    style = str(rng.choice(["relaxed", "spread", "fist", "gesture"], p=[0.4, 0.22, 0.15, 0.23]))
     curls = {
         "relaxed": rng.uniform(0, 0.45) + rng.normal(0, 0.07, 5),
         "spread": rng.normal(-0.1, 0.06, 5),

@@ -47,5 +47,5 @@ def strongest(weights: Floats) -> tuple[Ints, Ints]:
     weights = np.pad(weights, ((0, 0), (0, BONES_PER_VERTEX)))  # for models with few bones
     bones = np.argsort(-weights, axis=1)[:, :BONES_PER_VERTEX]
     shares = np.take_along_axis(weights, bones, axis=1)
-    shares = np.rint(FULL_WEIGHT * shares / shares.sum(axis=1, keepdims=True)).astype(np.int64)
-    return bones * (shares > 0), shares
+    counts = np.rint(FULL_WEIGHT * shares / shares.sum(axis=1, keepdims=True)).astype(np.int64)
+    return bones * (counts > 0), counts

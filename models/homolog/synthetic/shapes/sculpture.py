@@ -168,7 +168,7 @@ def draw_figures(
     plan: Plan, rng: np.random.Generator, count: int, *, widest_spread: float = 0.8, vertex_count: int = 9000
 ) -> Shapes:
     """A family of one plan in random poses: one individual, or several that differ by up to `widest_spread`."""
-    spread = widest_spread * (rng.uniform(0.3, 1) if rng.random() < 0.8 else 0.03)
+    spread = widest_spread * (min(rng.uniform(0.3, 1.4), 1) if rng.random() < 0.85 else 0.03)
     typical, *figures = map(plan, draw_traits(rng, count, spread))
     sculpture = Sculpture(typical, int(vertex_count * rng.uniform(0.9, 1.05)))
     members = [sculpture.posed(rng, figure, random_pose(rng, figure, rng.uniform(0.3, 1))) for figure in figures]

@@ -40,7 +40,8 @@ def border_edges(faces: Ints) -> Ints:
     """The half-edges that have no twin."""
     start, end = half_edges(faces).T.astype(np.int64)
     count = faces.max() + 1
-    return np.stack([start, end], axis=1)[~np.isin(start * count + end, end * count + start)]
+    keys, twins = start * count + end, np.sort(end * count + start)
+    return np.stack([start, end], axis=1)[twins.take(np.searchsorted(twins, keys), mode="clip") != keys]
 
 
 def averaging(faces: Ints) -> sparse.csr_array:

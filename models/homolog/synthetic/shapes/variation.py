@@ -13,6 +13,8 @@ from homolog.synthetic.shapes.surface import area, averaging, fair, vertex_norma
 WARP = 0.016
 SWELLING = 0.003
 RELIEF = 0.0022
+BOLD_SHARE = 0.2  # of families, whose members are also stretched and grow lumps of their own
+STRETCH = 0.1
 DEEPEST_DENT = 0.002  # limits smoothing too; any deeper, and fingers and tails would wither
 
 
@@ -31,6 +33,14 @@ def _relief(rng: np.random.Generator, rest: Floats) -> Floats:
     return height * np.clip(0.7 + waves(rng, rest, 8), 0, 1)
 
 
+def _lumps(rng: np.random.Generator, rest: Floats) -> Floats:
+    """(V, 1) heights of a few growths."""
+    count = rng.integers(4)
+    radii = rng.uniform(0.02, 0.08, count)
+    gaps = np.linalg.norm(rest[:, None] - rest[rng.integers(len(rest), size=count)], axis=2)
+    return np.exp(-((gaps / radii) ** 2)) @ (radii * rng.uniform(0.1, 0.5, count))[:, None]
+
+
 def vary(rng: np.random.Generator, shapes: Shapes, strength: float) -> Shapes:
     """Scale to about unit area and add differences, from none to `strength` times the usual largest."""
     faces = shapes.faces
@@ -41,7 +51,8 @@ def vary(rng: np.random.Generator, shapes: Shapes, strength: float) -> Shapes:
     smoothing = int(rng.choice([0, 1, 3, 6]))
     roughness = RELIEF * strength * rng.uniform(0.3, 1) * (rng.random() < 0.25)
     common, shared = _relief(rng, rest), rng.choice([1, 0.7, 0])
-    deepest = DEEPEST_DENT * strength
+    deepest = DEEPEST_DENT * strength + 1e-9
+    boldness = strength * rng.uniform(0.5, 1.5) * (rng.random() < BOLD_SHARE)
     members = []
     for member in shapes.members:
         vertices = scale * member
@@ -51,6 +62,9 @@ def vary(rng: np.random.Generator, shapes: Shapes, strength: float) -> Shapes:
         if roughness:
             height += roughness * (shared * common + np.sqrt(1 - shared**2) * _relief(rng, rest))
         height = np.where(height < 0, deepest * np.tanh(height / deepest), height)
+        if boldness:
+            height += boldness * _lumps(rng, rest)
+            vertices = vertices * np.exp(boldness * STRETCH * rng.normal(size=3))
         vertices = vertices + height * (average @ vertex_normals(vertices, faces))
-        members.append(vertices + amount * WARP * waves(rng, vertices, 5, 3))
+        members.append(vertices + (amount + boldness) * WARP * waves(rng, vertices, 5, 3))
     return Shapes(faces, rest, members)

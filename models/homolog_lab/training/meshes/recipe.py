@@ -26,8 +26,8 @@ def recipe_for(templates: Path | None, without: Part | None) -> Recipe:
         network=network,
         generate=partial(draw_sample, templates),
         loss=lambda families: pair_loss(network, pick_pairs(families), regularise=without != "regulariser"),
-        gpu_batch=24,
+        gpu_batch=32,
         cpu_batch=2,
-        gpu_pool=5000,
+        gpu_pool=24_000,
         learning_rate=2e-3,
     )

@@ -11,8 +11,8 @@ from scipy.spatial.transform import Rotation
 
 import homolog
 from homolog.synthetic import captures
+from homolog.synthetic.captures import unit_area
 from homolog.synthetic.trials import draw_trial
-from homolog_lab.training.meshes.samples import unit_area
 
 
 def trial_of(kind, capture="whole", seed=0):
@@ -101,6 +101,7 @@ def test_a_left_is_matched_to_a_right_and_the_runner_up_is_not_mirrored():
     np.testing.assert_array_equal(unasked.index, asked.index)
     assert any("mirrored" in note for note in unasked.notes)
     assert not homolog.match(trial.source, trial.target, candidate="runner-up").is_mirrored
+    assert not homolog.match(trial.source, trial.target, mirror="never").is_mirrored
 
 
 @pytest.mark.parametrize("kind", ["quadruped", "biped"])

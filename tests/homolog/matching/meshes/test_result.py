@@ -1,7 +1,5 @@
 """What holds for every mesh result, however the file was made."""
 
-import weakref
-
 import numpy as np
 import pytest
 import torch
@@ -63,21 +61,13 @@ def test_the_shape_graphs_match_nearby_nodes(trial, result):
 @pytest.mark.parametrize("pinned", [[], [5], [900]], ids=["free", "nudged", "overturned"])
 def test_the_same_input_gives_the_same_output_whatever_ran_before(trial, result, pinned):
     pins = [(5, result.index[vertex]) for vertex in pinned]
-    prepared._kept.clear()
-    first, free, again = (homolog.match(trial.source, trial.target, pins=each) for each in (pins, [], pins))
+    shapes = homolog.prepare(trial.source), homolog.prepare(trial.target)
+    first, free, again = (homolog.match(*shapes, pins=each) for each in (pins, [], pins))
     np.testing.assert_array_equal(again.matched_points, first.matched_points)
     np.testing.assert_array_equal(free.matched_points, result.matched_points)
 
 
-def test_a_shape_that_leaves_the_cache_is_freed(trial, result):
-    kept = weakref.ref(prepared.prepare(trial.target))
-    homolog.match(trial.source, trial.target)
-    prepared._kept.clear()
-    assert kept() is None
-
-
 def test_two_threads_give_the_same_map(trial, result):
-    prepared._kept.clear()
     before = torch.get_num_threads()
     torch.set_num_threads(2)
     try:
@@ -141,6 +131,5 @@ def test_plain_solids_and_sheets_match_anything(trial, shape):
 def test_warming_up_leaves_nothing_to_compile(trial):
     warm_up()
     with event.install_recorder("numba:compile") as recorder:
-        prepared._kept.clear()
         homolog.match(trial.source, trial.target, pins=[(0, 0)])
     assert not recorder.buffer

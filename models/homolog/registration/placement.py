@@ -5,18 +5,21 @@ import numpy as np
 from homolog.core.arrays import Floats
 from homolog.core.kernels import fast_kernel, inlined
 from homolog.geometry.rotations import apply, make_rotation, spiral_rotations
-from homolog.matching.meshes.nodes import NODES
-from homolog.matching.meshes.prepared import Prepared
 
 NORMAL_LENGTH = 0.06  # in units of √area: what a unit difference of normals counts for
-# Starts kept, nodes of each shape, and iterations, in each stage. The first nodes are the farthest apart.
-STAGES = ((128, 80, 6), (24, 160, 8), (6, NODES, 10))
+# Starts kept, points of each shape, and iterations, in each stage.
+STAGES = ((128, 80, 6), (24, 160, 8), (6, 256, 10))
 SAME_POSE = 0.06  # the mean distance between two placements, in units of √area
 
 
-def whole_placements(source: Prepared, target: Prepared) -> list[tuple[float, Floats]]:
-    """Distinct (4, 4) similarities, best first, each after its root mean square gap."""
-    moving, fixed = _oriented_nodes(source), _oriented_nodes(target)
+def whole_placements(source: tuple[Floats, Floats], target: tuple[Floats, Floats]) -> list[tuple[float, Floats]]:
+    """Distinct (4, 4) similarities, best first, each after its root mean square gap.
+
+    Each shape is given as equally many points and their normals, in farthest-point order, at unit area.
+    """
+    moving, fixed = (
+        np.hstack([points, NORMAL_LENGTH * normals]).astype(np.float32) for points, normals in (source, target)
+    )
     matrices = np.tile(np.eye(4), (STAGES[0][0], 1, 1))
     matrices[:, :3, :3] = spiral_rotations(len(matrices)) * fixed[:, :3].std() / moving[:, :3].std()
     for starts, count, iterations in STAGES:
@@ -37,12 +40,6 @@ def distinct(matrices: Floats, order: np.ndarray, probes: Floats, most: int) -> 
         if not (np.linalg.norm(placed[kept] - placed[row], axis=-1).mean(-1) < SAME_POSE).any():
             kept.append(row)
     return kept
-
-
-def _oriented_nodes(shape: Prepared) -> Floats:
-    proxy, nodes = shape.surface.proxy, shape.nodes
-    normals = proxy.normals[nodes.patches[:, :7]].mean(1)
-    return np.hstack([proxy.points[nodes.seeds], NORMAL_LENGTH * normals]).astype(np.float32)
 
 
 @fast_kernel
@@ -71,7 +68,7 @@ def _align(moving: Floats, fixed: Floats, matrix: Floats, iterations: int) -> fl
             for j in range(count):
                 best = j if costs[j] < costs[best] else best
             pairs[1, i], total = best, total + costs[best]
-        total += least.sum()
+        total += float(least.sum())
         _fit_pairs(moving, fixed.T, pairs, matrix)
     return np.sqrt(total / (2 * count))
 

@@ -1,4 +1,4 @@
-"""How good a pair of fits is, judged without ground truth."""
+"""What shows, at each point, that a fit may be wrong."""
 
 from typing import NamedTuple
 
@@ -10,16 +10,16 @@ from homolog.matching.meshes.prepared import Prepared
 from homolog.registration.arap import rotated
 from homolog.registration.nonrigid import Fit
 
-# What each symptom is when it costs 0.5; a point's cost is the mean over its symptoms.
+# What each symptom is when it costs 0.5.
 HALF_COSTS = np.array([0.15, 0.6, 0.15, 0.04])
-UNSHARED_COST = 0.4
-UNSHARED_UNBENT_COST = 0.15  # tight contact without bending is hardly ever chance, however small
+FOLDED = 1.0  # the distance between two normals that are 60 degrees apart
 
 
 class Symptoms(NamedTuple):
     """For each proxy point of the moving shape."""
 
     values: Floats  # (N, 4) strain, misfit in spacings, change of scale, and disagreement with the other direction
+    is_folded: Bools  # (N,) it faces away from its partner
     is_shared: Bools  # (N,)
 
     @property
@@ -27,7 +27,8 @@ class Symptoms(NamedTuple):
         return self.values[:, 1]
 
 
-def symptoms(own: Fit, reverse: Fit, fixed: Prepared) -> Symptoms:
+def symptoms(own: Fit, reverse: Fit, fixed: Prepared, is_part: bool, is_motion: bool) -> Symptoms:
+    """`is_part` is whether the fixed shape may lack something. Under a motion, it lacks all that is far from it."""
     proxy, bent = fixed.surface.proxy, own.deformation
     offsets = (bent.points - proxy.points[own.partner]) / own.spacing
     normals = rotated(bent.rotations, own.part.normals)
@@ -39,24 +40,14 @@ def symptoms(own: Fit, reverse: Fit, fixed: Prepared) -> Symptoms:
         1.0, float(np.median(bent.scales))
     )
     values = np.column_stack([np.sqrt(own.strain), misfit, swelling, astray])
-    is_beyond = fixed.is_open & proxy.boundary[own.partner] & (length(offsets) > 1.2)
-    return Symptoms(values[own.stand_in], own.is_active & ~is_beyond[own.stand_in])
+    is_beyond = is_part & (is_motion | proxy.boundary[own.partner]) & (length(offsets) > 1.2)
+    return Symptoms(values[own.stand_in], (unlike > FOLDED)[own.stand_in], own.is_active & ~is_beyond[own.stand_in])
 
 
 def costs(signs: Symptoms) -> Floats:
+    """(N, 4) from 0 to 1."""
     squares = (signs.values / HALF_COSTS) ** 2
-    return (squares / (1 + squares)).mean(1)
-
-
-def energy(signs: tuple[Symptoms, Symptoms], shapes: tuple[Prepared, Prepared], is_unbent: bool) -> float:
-    """From 0, for a rigid copy, to 1. One shape may be part of the other at no cost, but not each of them."""
-    shares, means = [], []
-    for own, shape in zip(signs, shapes, strict=True):
-        weights = shape.surface.proxy.areas * own.is_shared + 1e-12
-        shares.append(weights.sum() / shape.surface.proxy.areas.sum())
-        means.append(np.average(costs(own), weights=weights))
-    shared = 0.75 * max(shares) + 0.25 * min(shares)
-    return float(shared * np.mean(means) + (1 - shared) * (UNSHARED_UNBENT_COST if is_unbent else UNSHARED_COST))
+    return squares / (1 + squares)
 
 
 def likeness(fit: Fit, signs: Symptoms, moving: Prepared, fixed: Prepared) -> float:
