@@ -100,6 +100,7 @@ class Config:
     break_odds: float = 0.01  # of a missing or a spare point, at each edge
     slide_rivals: int = 3  # the likeliest slides, which are refined
     sure_slide: float = 0.99  # unless the first has this mean belief
+    slide_starts: int = 4  # matchings of a small set that are settled, at most
     slide_steps: int = 8  # at most
 
     # Large sets

@@ -1,5 +1,7 @@
 """Sets that the network sees whole."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import torch
 from scipy.special import softmax
@@ -7,18 +9,31 @@ from scipy.special import softmax
 from homolog.core.arrays import Floats, Ints
 from homolog.matching.points.assignment import Target
 from homolog.matching.points.config import CONFIG
-from homolog.matching.points.curves import find_curves
+from homolog.matching.points.curves import Curves, find_curves
 from homolog.matching.points.landmarks import Ballot
 from homolog.matching.points.refinement import Hypothesis, Refiner, best_of
 from homolog.matching.points.rigid import fit_closely, rigid_starts
 from homolog.matching.points.search import is_decisive, search
 
 
+def _slides(refiner: Refiner, curves: Curves, hypotheses: list[Hypothesis]) -> Iterator[Hypothesis]:
+    """Settle the best matchings that clearly differ, since one that has slid far may not find its way back."""
+    tried: list[Ints] = []
+    for start in sorted(hypotheses, key=lambda each: -each.evidence):
+        if any(np.mean(start.partner == partner) > 0.5 for partner in tried):
+            continue
+        tried.append(start.partner)
+        if (slid := curves.settle(refiner, np.arange(len(refiner.source)), start)) is not start:
+            yield slid
+        if len(tried) == CONFIG.slide_starts or (slid.partner >= 0).all():
+            return
+
+
 def _choose(refiner: Refiner, hypotheses: list[Hypothesis]) -> tuple[Ints, Floats, float]:
     """The matching with the most evidence. A match is only as sure as its rivals leave it."""
-    best, curves = best_of(hypotheses), find_curves(refiner.source)
-    if curves and (slid := curves.settle(refiner, np.arange(len(refiner.source)), best)) is not best:
-        hypotheses, best = [*hypotheses, slid], slid
+    if curves := find_curves(refiner.source):
+        hypotheses = [*hypotheses, *_slides(refiner, curves, hypotheses)]
+    best = best_of(hypotheses)
     agrees = np.array([each.partner for each in hypotheses]) == best.partner
     support = softmax([each.evidence for each in hypotheses]) @ agrees
     if curves:

@@ -33,9 +33,9 @@ def test_an_exact_copy_of_an_evenly_spaced_curve_is_trusted():
     assert result.quality > 0.95
 
 
-@pytest.mark.parametrize(("unevenness", "noise"), [(0, 0.2), (0.25, 0.5)])
-def test_matches_that_have_slid_are_not_trusted(unevenness, noise):
-    result, is_right = outcome(1500, unevenness, noise)
+@pytest.mark.parametrize(("count", "unevenness", "noise"), [(1500, 0, 0.2), (1500, 0.25, 0.5)])
+def test_matches_that_have_slid_are_not_trusted(count, unevenness, noise):
+    result, is_right = outcome(count, unevenness, noise)
     assert np.mean(~is_right & (result.confidence > 0.5)) < 0.03
     assert result.quality < is_right.mean() + 0.15
     assert is_right.mean() > 0.5 or "dense curve" in result.doubt

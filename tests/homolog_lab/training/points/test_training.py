@@ -52,4 +52,4 @@ def test_the_loss_ignores_padding_and_falls_as_every_parameter_learns(dimension)
 def test_the_report_has_a_row_for_each_trial(tmp_path):
     rows = list(sweeps(tmp_path, repeats=1, pairs=1))
     assert [row["trial"] for row in rows] == list(TRIALS)
-    assert rows[0]["descriptors"] == rows[0]["network"] == rows[0]["full matcher"] == 100
+    assert rows[0]["no network"] == rows[0]["descriptors"] == rows[0]["network"] == rows[0]["full matcher"] == 100
