@@ -92,7 +92,7 @@ class _Store:
 
 def _paired(meshes: list[Path], marked: list[Path]) -> dict[Path, Path]:
     """Each mesh's landmark file: the one of its name beside it, or else anywhere, if no other mesh has that name."""
-    counts, found = Counter(path.name for path in set(meshes)), {}
+    counts, found = Counter(path.name for path in set(meshes)), dict[Path, Path]()
     groups = [([path for path in meshes if counts[path.name] == 1], marked)]
     for folder in {path.parent for path in marked}:
         groups.append(
