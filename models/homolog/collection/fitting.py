@@ -18,7 +18,8 @@ LARGEST_GAP = 0.02  # in units of √area: a vertex further from the specimen sp
 
 
 def map_onto(source: Prepared, specimen: Prepared, progress: Progress = ignore_progress, **options: Any) -> MeshResult:
-    return cast(MeshResult, match(source, specimen, kind="meshes", progress=progress, **options))
+    """Inner parts are matched too: meshing can detach a thin bone, which would then pass for one that others lack."""
+    return cast(MeshResult, match(source, specimen, kind="meshes", inner_parts="match", progress=progress, **options))
 
 
 def fit_of(result: MeshResult, progress: Progress = ignore_progress) -> Fit:

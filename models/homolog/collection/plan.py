@@ -11,7 +11,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from homolog.core.errors import InputError, OptionError
+from homolog.core.errors import InputError, LimitError, OptionError
 from homolog.core.limits import check_limit
 from homolog.io.files import suffix_of
 
@@ -99,8 +99,11 @@ class Plan(_Frozen):
 
 def check_size(specimens: int, vertices: int | None) -> None:
     check_limit("The atlas", specimens, MAX_SPECIMENS, "specimens")
-    if vertices is not None:
-        check_limit("The atlas", specimens * vertices, MAX_ATLAS_POINTS, "vertices in all of its specimens")
+    if vertices is not None and specimens * vertices > MAX_ATLAS_POINTS:
+        raise LimitError(
+            f"{specimens:,} specimens of {vertices:,} vertices are too many for one atlas. "
+            f"Ask for at most {MAX_ATLAS_POINTS // specimens:,} vertices."
+        )
 
 
 def check_enough(usable: int, causes: Sequence[str] = ()) -> None:

@@ -15,7 +15,7 @@ from homolog.geometry.remesh import remesh
 from homolog.geometry.surface import build_surface
 
 PROFILE_POINTS, PROFILE_QUANTILES = 800, 16
-DEFAULT_VERTICES = 2_000, 20_000  # the typical specimen's own number, within these
+DEFAULT_VERTICES = 2_000, 40_000  # the typical specimen's own number, within these
 STRAY_DISTANCE = 1.6  # times the median distance from the mean; a shape that is further may be matched wrongly
 
 
