@@ -82,11 +82,13 @@ class Slider:
     def _landed(self, moves: Floats) -> csr_array:
         """(V, V) takes values on the vertices to the values where they have moved."""
         shell, rows = self.shell, np.arange(len(moves))
-        vertex, face = rows, None
+        vertex: Ints = rows
+        face: Ints | None = None
         for share in (0.5, 1):  # a walk has only so many steps
             vertex, face, weights, _ = self._walker.land(
                 shell.points, self._normals, shell.points + share * moves, vertex, face
             )
+        assert face is not None
         corners = np.where(face[:, None] < 0, rows[:, None], shell.faces[face])
         return csr_array((weights.ravel(), (rows.repeat(3), corners.ravel())), shape=(len(rows),) * 2)
 
