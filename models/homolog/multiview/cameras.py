@@ -1,5 +1,7 @@
 """A photo's camera, as COLMAP reads it from EXIF."""
 
+import signal
+from contextlib import suppress
 from typing import NamedTuple
 
 from homolog.core.errors import HomologError
@@ -9,6 +11,10 @@ try:
     import pycolmap as pycolmap
 except ModuleNotFoundError as error:
     raise HomologError("Photo sets need pycolmap, which has no build for Linux on Arm. Use another machine.") from error
+
+# Loading pycolmap makes its logger treat SIGTERM as a crash. Only the main thread can give the signal back.
+with suppress(ValueError, TypeError):
+    signal.signal(signal.SIGTERM, signal.getsignal(signal.SIGTERM))
 
 DEFAULT_FOCAL_SIDES = 1.2  # COLMAP's guess, in lengths of the longer side
 
