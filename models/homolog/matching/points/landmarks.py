@@ -67,8 +67,10 @@ class Ballot:
         gaps = np.array([cdist(source, source), cdist(target, target)])
         self._precisions = _precision(self._sets, gaps[:, None])
         count, dimension = source.shape
-        self.pool, self.rotations = np.empty((0, count), int), np.empty((0, dimension, dimension))
-        self.scores, self.posterior = np.empty(0), np.empty(0)
+        self.pool: Ints = np.empty((0, count), int)
+        self.rotations: Floats = np.empty((0, dimension, dimension))
+        self.scores: Floats = np.empty(0)
+        self.posterior: Floats = np.empty(0)
         ranks, (first, second, orders) = gaps[0].argsort(1).argsort(1), _exchanges(count)
         self._swaps = orders[np.minimum(ranks, ranks.T)[first, second] <= CONFIG.swap_neighbours]
 
