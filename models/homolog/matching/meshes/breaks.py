@@ -9,19 +9,19 @@ from homolog.networks.threads import both
 
 def opened_reading(reading: Pairing, best: Candidate) -> Pairing:
     """Without the cap of each end that is flat, or that the reading's best map crowds."""
-    allowance = max(1, best.fits[0].stretch / CONFIG.crowding_stretch) ** 2
 
     def suspects(side: int) -> list[End]:
-        ends = zip(best.shapes[side].ends, best.crowding(side) / allowance, strict=True)
+        ends = zip(best.shapes[side].ends, best.crowding(side), strict=True)
         return [
             end for end, crowding in ends if end.roundness < CONFIG.roundest_cap or crowding > CONFIG.least_crowding
         ]
 
     capped = suspects(0), suspects(1)
     roundness = max((end.roundness for end in capped[0] + capped[1]), default=0)
-    assumptions = {"cap": len(capped[0] + capped[1]), "round cap": roundness * allowance}
+    assumptions = {"cap": len(capped[0] + capped[1]), "round cap": roundness * best.allowance}
     shapes = both(lambda side, _: reading.shapes[side].opened(capped[side]))
-    return Pairing(shapes, reading.device, reading.assumptions | assumptions)
+    excess = max((best.crowding(side) - CONFIG.least_crowding).max(initial=0) for side in (0, 1))
+    return Pairing(shapes, reading.device, reading.assumptions | assumptions, CONFIG.crowding_favour * min(excess, 0.5))
 
 
 def shows_break(opened: Pairing, reading: Pairing) -> bool:

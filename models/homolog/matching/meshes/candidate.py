@@ -60,12 +60,17 @@ class Candidate:
         """(K,) for one shape's nodes."""
         return self.signs[side].is_shared[self.shapes[side].nodes.seeds]
 
+    @cached_property
+    def allowance(self) -> float:
+        """1 for shapes that are much alike. The more they differ, the less it says that one has a shorter end."""
+        return max(1, self.fits[0].stretch / CONFIG.crowding_stretch) ** 2
+
     def crowding(self, side: int) -> Floats:
-        """For each of one shape's ends, the log of the area that lands around it over the area that is there."""
+        """For each of one shape's ends, the log of the area that lands around it over its own, by the allowance."""
         own, fit = self.shapes[side], self.fits[1 - side]
         is_near = own.nodes.distances[:, [end.tip for end in own.ends]] < CONFIG.right_within
         areas = fit.part.areas * self.signs[1 - side].is_shared[fit.is_active] * np.median(fit.deformation.scales) ** 2
-        return np.log((areas @ is_near[fit.partner] + 1e-9) / (own.surface.proxy.areas @ is_near))
+        return np.log((areas @ is_near[fit.partner] + 1e-9) / (own.surface.proxy.areas @ is_near)) / self.allowance
 
     def compared(self, other: Candidate, side: int) -> tuple[Floats, Bools]:
         """For one shape's nodes, (K,) how far from this map the other puts each, and whether it matches it at all."""

@@ -60,6 +60,7 @@ class Pairing:
     shapes: Both[Prepared]
     device: torch.device
     assumptions: dict[str, float] = field(default_factory=dict)  # evidence of what was left out
+    favour: float = 0.0  # nats, for its maps against those of other readings
     reflection_logit: float | None = None  # that the inputs are a left and a right, if this reading supposes so
 
     @cached_property
@@ -69,7 +70,7 @@ class Pairing:
     @cached_property
     def reflection(self) -> Pairing:
         shapes = self.shapes[0].reflection, self.shapes[1]
-        return Pairing(shapes, self.device, self.assumptions, self.opinion.opposite_logit)
+        return Pairing(shapes, self.device, self.assumptions, self.favour, self.opinion.opposite_logit)
 
     @cached_property
     def _encoded(self) -> Encoded:

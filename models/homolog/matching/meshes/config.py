@@ -24,6 +24,7 @@ class Config:
     roundest_cap: float = 0.25  # an end that is flatter is tried as a break
     least_crowding: float = 0.35  # and so is one onto which a map crowds this much more area, as a logarithm
     crowding_stretch: float = 0.065  # between shapes that differ by more, crowding says less
+    crowding_favour: float = 6.0  # nats for more of it. A small end hardly shows in the symptoms, which are means
     least_break: float = 2.0  # what is missing beyond a cap, over the cap's own area
     placements: int = 3  # rigid starts that are fitted
     placement_slack: float = 1.25  # as long as their gap is within this factor of the best

@@ -83,7 +83,8 @@ class Search:
             signs, is_motion = evidence(candidate), proposal.contact is not None
             rank, logit = (float(head.of(signs, is_motion)) for head in (ranker.rank, ranker.right))
             if logit > 0 or "cap" not in proposal.pairing.assumptions:  # a break must explain the pair
-                self.tried.append(Ranked(candidate, signs, rank + log_expit(logit), logit))
+                doubts = 1 if proposal.name == "network" else 2  # where no map is plausible, symptoms say little
+                self.tried.append(Ranked(candidate, signs, rank + doubts * log_expit(logit), logit))
 
     def _read(self, reading: Pairing) -> list[Pairing]:
         """It and, if that is likely, its reflection. Nothing, if its shapes have been read."""
@@ -132,7 +133,8 @@ class Search:
         return [each.candidate for each in ranked if each.candidate.proposal.pairing is pairing]
 
     def _score(self, ranked: Ranked) -> float:
-        return ranked.score + CONFIG.pin_evidence * self._pins_met(ranked.candidate)
+        favour = ranked.candidate.proposal.pairing.favour
+        return ranked.score + favour + CONFIG.pin_evidence * self._pins_met(ranked.candidate)
 
     def _pins_met(self, candidate: Candidate) -> int:
         pins = self.pins.on(candidate.shapes)
