@@ -77,10 +77,8 @@ class SamplePool:
         self.received += len(samples)
 
     def draw(self, count: int) -> Batch:
-        return self.take(torch.randint(min(self.received, self.capacity), (count,), device=self.device))
-
-    def take(self, slots: Tensor) -> Batch:
-        return {key: rows[slots] for key, rows in self._store.items()}
+        chosen = torch.randint(min(self.received, self.capacity), (count,), device=self.device)
+        return {key: rows[chosen] for key, rows in self._store.items()}
 
     def close(self) -> None:
         for worker in self._workers:

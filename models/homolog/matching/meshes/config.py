@@ -17,7 +17,7 @@ class Config:
     floor_thickness: float = 0.004
 
     # Proposing. These only decide what is worth fitting; the ranker decides what is right.
-    sure_chance: float = 0.95  # the search ends once its best map is this likely
+    sure_chance: float = 0.9  # the search ends once its best map is this likely
     likely_opposite: float = 0.02  # the network's chance of a left and a right, from which both are tried at once
     possible_opposite: float = 0.0005  # and from which a doubtful search tries the reflection
     most_unshared: float = 0.25  # if the network finds more than this beyond a rim, the shapes are not both whole
@@ -54,9 +54,9 @@ class Config:
     # Fitting
     from_network = Schedule(rounds=16, stiffness=(2.0, 0.5), guidance=(0.2, 0.02), settling=4)
     from_placement = Schedule(rounds=16, stiffness=(20.0, 0.5), guidance=(0.2, 0.02))
-    polish = Schedule(rounds=30, stiffness=(1.0, 0.3), guidance=(0.03, 0.01), relief=0.1)
+    polish = Schedule(rounds=14, stiffness=(1.0, 0.3), guidance=(0.03, 0.01), relief=0.1)
     refinements = (  # on each finer sampling
-        Schedule(rounds=10, stiffness=(2.0, 0.5), guidance=(0.02, 0.01), relief=0.2),
+        Schedule(rounds=5, stiffness=(2.0, 0.5), guidance=(0.02, 0.01), relief=0.2),
         Schedule(rounds=8, stiffness=(2.0, 0.5), guidance=(0.005, 0.005), relief=0.5),
     )
 
