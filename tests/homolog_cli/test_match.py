@@ -33,7 +33,7 @@ def test_the_command_and_the_library_give_the_true_map(pair, capsys):
     assert Path("map.target.ply").exists()
     saved, steps = homolog.load("out/map.npz"), []
     assert np.mean(saved.index[source.rows] == target.rows) > 0.95
-    assert saved.versions.keys() == {"homolog", "meshes weights"}
+    assert saved.versions.keys() == {"homolog", "meshes weights", "meshes-ranker weights"}
     result = homolog.match("a.obj", Path("b.ply"), progress=lambda stage, done: steps.append(done))
     np.testing.assert_array_equal(result.matched_points, saved.matched_points)
     np.testing.assert_array_equal(result.index, np.loadtxt("map.txt"))

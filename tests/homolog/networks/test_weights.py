@@ -27,5 +27,5 @@ def test_missing_damaged_or_foreign_weights_are_an_error(tmp_path):
 
 def test_each_shipped_network_is_under_ten_megabytes():
     sizes = {path.stem: path.stat().st_size for path in SHIPPED.glob("*.safetensors")}
-    assert sizes.keys() == {"meshes", "points2d", "points3d", "images"}
+    assert sizes.keys() == {"meshes", "meshes-ranker", "points2d", "points3d", "images"}
     assert max(sizes.values()) < 10e6
