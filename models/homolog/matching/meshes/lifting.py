@@ -21,9 +21,8 @@ from homolog.registration.nonrigid import Fit, fit
 NORMAL_LENGTH = 0.006  # in units of √area
 SEARCH_REACH = 0.02
 SMOOTHING_ROUNDS = 3
-MISSING_GAP = 0.04  # in units of √area: how far past the other shape's rim a point must be to have no partner
+MISSING_GAP = 0.02  # in units of √area: how far past the other shape's rim a point must be to have no partner
 SURE_MISSING_GAP = 0.012
-WHOLE_SHARE = 0.95  # of the other shape, that one with a few small holes still has
 MOTION_PROBES = 5000
 
 
@@ -48,8 +47,7 @@ def lift(candidate: Candidate) -> Both[Lifted]:
 
     def lifted(own: int, other: int) -> Lifted:
         fine = reconciled(fits[own], fits[other])
-        is_part = bool(candidate.signs[other].is_shared.mean() < WHOLE_SHARE)
-        return _lift_fit(shapes[own], shapes[other], fine, deepest, (is_part, are_parts[other]))
+        return _lift_fit(shapes[own], shapes[other], fine, deepest, are_parts[other])
 
     return both(lifted)
 
@@ -79,16 +77,18 @@ def _lift_motion(moving: Prepared, fixed: Prepared, coarse: Fit, matrix: Floats)
     return _landed(fixed, len(moving.home), rows, points, near, is_missing & fixed.has_rim)
 
 
-def _lift_fit(moving: Prepared, fixed: Prepared, fine: Fit, depth: int, are_parts: Both[bool]) -> Lifted:
+def _lift_fit(moving: Prepared, fixed: Prepared, fine: Fit, depth: int, is_part: bool) -> Lifted:
+    """`is_part` is whether the fixed shape may lack something."""
     own, theirs, cell = moving.surface.dense, fixed.surface.dense, moving.levels[depth].of_dense
     points, normals = fine.move(own.points, own.normals, cell)
     near = fixed.levels[depth].member[fine.partner_of(cell)]
     near = nearest(fixed.landing.grid, points, normals, near, NORMAL_LENGTH, SEARCH_REACH)
     offsets = theirs.points[near] - points
     is_past_rim = fixed.surface.proxy.boundary[fixed.proxy.of_dense[near]] & (length(offsets) > MISSING_GAP)
-    margin = MISSING_GAP if are_parts[0] else SURE_MISSING_GAP  # a part's outline on its whole is known well
-    is_left_out = ~fine.is_active[cell] & (length(own.points - fine.part.points[fine.stand_in[cell]]) > margin)
-    is_missing = are_parts[1] & (is_past_rim | is_left_out)
+    is_left_out = ~fine.is_active[cell] & (
+        length(own.points - fine.part.points[fine.stand_in[cell]]) > SURE_MISSING_GAP
+    )
+    is_missing = is_part & (is_past_rim | is_left_out)
     # What the fit left is taken up smoothly, so that neighbours do not jump to different sides of a groove.
     planes = unit(theirs.normals[near] + normals)
     reach = 2 * fixed.landing.spacing
