@@ -21,7 +21,9 @@ def opened_reading(reading: Pairing, best: Candidate) -> Pairing:
     assumptions = {"cap": len(capped[0] + capped[1]), "round cap": roundness * best.allowance}
     shapes = both(lambda side, _: reading.shapes[side].opened(capped[side]))
     excess = max((best.crowding(side) - CONFIG.least_crowding).max(initial=0) for side in (0, 1))
-    return Pairing(shapes, reading.device, reading.assumptions | assumptions, CONFIG.crowding_favour * min(excess, 0.5))
+    return Pairing(
+        shapes, reading.device, reading.assumptions | assumptions, CONFIG.crowding_favour * min(float(excess), 0.5)
+    )
 
 
 def shows_break(opened: Pairing, reading: Pairing) -> bool:
