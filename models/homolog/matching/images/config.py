@@ -42,6 +42,8 @@ class Config:
     # Verification. A match's vote is its confidence, lowered where matches are dense
     epipolar_pixels: float = 1.5  # the largest residual of an inlier
     homography_pixels: float = 3.0  # likewise
+    stray_medians: float = 20.0  # an inlier of a homography with this many median residuals is dropped,
+    stray_pixels: float = 0.5  # unless that is less than this
     magsac_pixels: float = 0.75  # the threshold for fitting a fundamental matrix
     magsac_runs: int = 4  # of which the best is kept
     magsac_matches: int = 600  # in each

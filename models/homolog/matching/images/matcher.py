@@ -15,7 +15,7 @@ from homolog.matching.images.features import rescale
 from homolog.matching.images.guidance import grow_and_fit
 from homolog.matching.images.matches import NO_KEYPOINT, MatchList, propose, refine
 from homolog.matching.images.photo import Photo
-from homolog.matching.images.verification import Fit, fit_geometry, is_verified
+from homolog.matching.images.verification import Fit, fit_geometry, is_verified, without_strays
 from homolog.networks.device import choose_device
 
 
@@ -37,7 +37,7 @@ def match(first: Photo, second: Photo, options: Options, progress: Progress) -> 
     if fit is None or not is_verified(fit, first):
         reason = "The images seem to show different scenes, or views that are too far apart."
         return _no_matches(first, second, options, reason)
-    return _result(fit, first, second, options)
+    return _result(without_strays(fit, first), first, second, options)
 
 
 def _with_landings(target: Keypoints, source: Keypoints, found: MatchList, landings: Floats, zoom: float) -> Keypoints:

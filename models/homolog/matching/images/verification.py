@@ -99,6 +99,16 @@ def fit_geometry(matches: MatchList, source: Photo, target: Photo) -> Fit | None
     return Fit(geometry, matches.select(fits), evidence[fits], float(evidence.sum() / votes.sum()))
 
 
+def without_strays(fit: Fit, source: Photo) -> Fit:
+    """Where a homography fits nearly all matches very closely, one that misses it by far more has slipped."""
+    if fit.geometry.model != "homography":
+        return fit
+    errors = _errors(fit.geometry, source.points[fit.matches.source], fit.matches.landings)
+    return fit._replace(
+        matches=fit.matches.select(errors < max(CONFIG.stray_pixels, CONFIG.stray_medians * np.median(errors)))
+    )
+
+
 def _coverage(fit: Fit, source: Photo) -> float:
     """The share of the keypoints around the inliers that are inliers too."""
     places, points = np.unique(source.points @ [1, 1j]), source.points[fit.matches.source]

@@ -60,6 +60,10 @@ class Candidate:
         """(K,) for one shape's nodes."""
         return self.signs[side].is_shared[self.shapes[side].nodes.seeds]
 
+    def adapted(self, schedule: Schedule) -> Schedule:
+        """For a later fit. A part has less to hold it, so it takes twice the rounds to slide into place."""
+        return replace(schedule.after(self.fits[0]), rounds=schedule.rounds * (1 + any(self.proposal.are_parts)))
+
     @cached_property
     def allowance(self) -> float:
         """1 for shapes that are much alike. The more they differ, the less it says that one has a shorter end."""
@@ -117,5 +121,5 @@ def polished(candidate: Candidate, pins: Pins) -> Candidate:
         return joint_guess(*ordered, proposal.guesses[own], proposal.are_parts[other])
 
     return fitted(
-        replace(proposal, guesses=both(guess), schedule=CONFIG.polish.after(fits[0]), pins=pins, contact=None)
+        replace(proposal, guesses=both(guess), schedule=candidate.adapted(CONFIG.polish), pins=pins, contact=None)
     )

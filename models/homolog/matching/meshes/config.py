@@ -54,7 +54,7 @@ class Config:
     # Fitting
     from_network = Schedule(rounds=16, stiffness=(2.0, 0.5), guidance=(0.2, 0.02), settling=4)
     from_placement = Schedule(rounds=16, stiffness=(20.0, 0.5), guidance=(0.2, 0.02))
-    polish = Schedule(rounds=14, stiffness=(1.0, 0.3), guidance=(0.03, 0.01), relief=0.1)
+    polish = Schedule(rounds=15, stiffness=(1.0, 0.3), guidance=(0.03, 0.01), relief=0.1)
     refinements = (  # on each finer sampling
         Schedule(rounds=5, stiffness=(2.0, 0.5), guidance=(0.02, 0.01), relief=0.2),
         Schedule(rounds=8, stiffness=(2.0, 0.5), guidance=(0.005, 0.005), relief=0.5),

@@ -21,8 +21,9 @@ from homolog.registration.nonrigid import Fit, fit
 NORMAL_LENGTH = 0.006  # in units of √area
 SEARCH_REACH = 0.02
 SMOOTHING_ROUNDS = 3
-MISSING_GAP = 0.02  # in units of √area: how far past the other shape's rim a point must be to have no partner
-SURE_MISSING_GAP = 0.012
+MISSING_GAP = 0.012  # in units of √area: how far past the other shape's rim a point must be to have no partner
+INSIDE_GAP = 0.04  # the same for a part that lies within a whole, where a gap is likelier to be the map's error
+WHOLE_SHARE = 0.85
 MOTION_PROBES = 5000
 
 
@@ -47,14 +48,16 @@ def lift(candidate: Candidate) -> Both[Lifted]:
 
     def lifted(own: int, other: int) -> Lifted:
         fine = reconciled(fits[own], fits[other])
-        return _lift_fit(shapes[own], shapes[other], fine, deepest, are_parts[other])
+        shares = [candidate.signs[side].is_shared.mean() for side in (own, other)]
+        gap = INSIDE_GAP if shares[0] > WHOLE_SHARE > shares[1] else MISSING_GAP
+        return _lift_fit(shapes[own], shapes[other], fine, deepest, gap if are_parts[other] else np.inf)
 
     return both(lifted)
 
 
 def _refined(candidate: Candidate, fits: Both[Fit], depth: int) -> Both[Fit]:
     shapes, proposal = candidate.shapes, candidate.proposal
-    schedule = CONFIG.refinements[depth - 1].after(candidate.fits[0])
+    schedule = candidate.adapted(CONFIG.refinements[depth - 1])
     guesses = both(
         lambda own, other: finer_guess(reconciled(fits[own], fits[other]), shapes[own], shapes[other], depth)
     )
@@ -73,22 +76,22 @@ def _lift_motion(moving: Prepared, fixed: Prepared, coarse: Fit, matrix: Floats)
     points, normals = apply(matrix, moving.surface.points[rows]), turn(matrix, moving.surface.dense.normals[home])
     near = fixed.proxy.member[coarse.partner_of(moving.proxy.of_dense[home])]
     near = nearest(fixed.landing.grid, points, normals, near, 0.5 * fixed.landing.spacing, SEARCH_REACH)
-    is_missing = length(points - dense.points[near]) > SURE_MISSING_GAP + fixed.landing.spacing
+    is_missing = length(points - dense.points[near]) > MISSING_GAP + fixed.landing.spacing
     return _landed(fixed, len(moving.home), rows, points, near, is_missing & fixed.has_rim)
 
 
-def _lift_fit(moving: Prepared, fixed: Prepared, fine: Fit, depth: int, is_part: bool) -> Lifted:
-    """`is_part` is whether the fixed shape may lack something."""
+def _lift_fit(moving: Prepared, fixed: Prepared, fine: Fit, depth: int, gap: float) -> Lifted:
+    """A point has no partner if it lies further than `gap` beyond what the shapes share."""
     own, theirs, cell = moving.surface.dense, fixed.surface.dense, moving.levels[depth].of_dense
     points, normals = fine.move(own.points, own.normals, cell)
     near = fixed.levels[depth].member[fine.partner_of(cell)]
     near = nearest(fixed.landing.grid, points, normals, near, NORMAL_LENGTH, SEARCH_REACH)
     offsets = theirs.points[near] - points
-    is_past_rim = fixed.surface.proxy.boundary[fixed.proxy.of_dense[near]] & (length(offsets) > MISSING_GAP)
-    is_left_out = ~fine.is_active[cell] & (
-        length(own.points - fine.part.points[fine.stand_in[cell]]) > SURE_MISSING_GAP
+    is_past_rim = fixed.surface.proxy.boundary[fixed.proxy.of_dense[near]] & (
+        length(offsets) > max(gap, 2 * fine.spacing)
     )
-    is_missing = is_part & (is_past_rim | is_left_out)
+    is_left_out = ~fine.is_active[cell] & (length(own.points - fine.part.points[fine.stand_in[cell]]) > gap)
+    is_missing = is_past_rim | is_left_out
     # What the fit left is taken up smoothly, so that neighbours do not jump to different sides of a groove.
     planes = unit(theirs.normals[near] + normals)
     reach = 2 * fixed.landing.spacing
