@@ -4,7 +4,10 @@ from homolog.matching.meshes.candidate import Candidate
 from homolog.matching.meshes.coarse import Pairing
 from homolog.matching.meshes.config import CONFIG
 from homolog.matching.meshes.ends import End
+from homolog.matching.meshes.symptoms import WHOLE_SHARE
 from homolog.networks.threads import both
+
+MOST_EXCESS = 0.5  # of crowding, that counts
 
 
 def opened_reading(reading: Pairing, best: Candidate) -> Pairing:
@@ -21,9 +24,9 @@ def opened_reading(reading: Pairing, best: Candidate) -> Pairing:
     assumptions = {"cap": len(capped[0] + capped[1]), "round cap": roundness * best.allowance}
     shapes = both(lambda side, _: reading.shapes[side].opened(capped[side]))
     excess = max((best.crowding(side) - CONFIG.least_crowding).max(initial=0) for side in (0, 1))
-    return Pairing(
-        shapes, reading.device, reading.assumptions | assumptions, CONFIG.crowding_favour * min(float(excess), 0.5)
-    )
+    are_whole = all(signs.is_shared.mean() > WHOLE_SHARE for signs in best.signs)  # a part may be crowded by its rim
+    favour = CONFIG.crowding_favour * min(float(excess), MOST_EXCESS) * are_whole
+    return Pairing(shapes, reading.device, reading.assumptions | assumptions, favour)
 
 
 def shows_break(opened: Pairing, reading: Pairing) -> bool:

@@ -14,6 +14,7 @@ from homolog.matching.meshes.candidate import Candidate
 from homolog.matching.meshes.config import CONFIG
 from homolog.matching.meshes.landing import land
 from homolog.matching.meshes.prepared import Prepared
+from homolog.matching.meshes.symptoms import WHOLE_SHARE
 from homolog.networks.threads import Both, both
 from homolog.registration.icp import settle
 from homolog.registration.nonrigid import Fit, fit
@@ -23,7 +24,6 @@ SEARCH_REACH = 0.02
 SMOOTHING_ROUNDS = 3
 MISSING_GAP = 0.012  # in units of √area: how far past the other shape's rim a point must be to have no partner
 INSIDE_GAP = 0.04  # the same for a part that lies within a whole, where a gap is likelier to be the map's error
-WHOLE_SHARE = 0.85
 MOTION_PROBES = 5000
 
 

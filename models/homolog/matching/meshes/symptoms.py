@@ -12,6 +12,7 @@ from homolog.registration.nonrigid import Fit
 
 # What each symptom is when it costs 0.5.
 HALF_COSTS = np.array([0.15, 0.6, 0.15, 0.04])
+WHOLE_SHARE = 0.85  # a shape of which more is matched counts as matched whole
 FOLDED = 1.0  # the distance between two normals that are 60 degrees apart
 
 
