@@ -29,6 +29,8 @@ def test_only_the_wrap_is_timed_with_wrapping(tmp_path, monkeypatch):
 
 
 def test_a_collections_time_is_shared_among_its_files(tmp_path, monkeypatch):
+    atlas = homolog.atlas  # the call without a folder only warms up
+    monkeypatch.setattr(homolog, "atlas", lambda meshes, out=None: out and atlas(meshes, out, vertices=500))
     monkeypatch.setattr(workflows, "SPECIMENS", 3)
     monkeypatch.setattr(workflows, "MOLAR_RINGS", 12)
     monkeypatch.setattr(workflows, "PHOTOS", 3)
