@@ -46,6 +46,7 @@ def match(source: Prepared, target: Prepared, options: Options, progress: Progre
             search.add(second_guesses([chosen.candidate]))
         chosen = runner_up or search.tried[-1]
     progress("refining", 0.6)
+    chosen = search.bent_like(chosen)
     motions = (each.candidate for each in search.tried if each.candidate.needs_no_bending(chosen.candidate))
     start = next(motions, chosen.candidate)
     final = polished(start, pins.on(start.shapes))

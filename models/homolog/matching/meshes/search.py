@@ -59,6 +59,14 @@ class Search:
         ]
         return float(expit(max([ranked.logit, *logits])))
 
+    def bent_like(self, ranked: Ranked) -> Ranked:
+        """For a motion, a like bent map that is more plausible, if any: it also matches a limb that has moved."""
+        if not ranked.candidate.proposal.contact:
+            return ranked
+        bent = [each for each in self.tried if each.logit > ranked.logit and not each.candidate.proposal.contact]
+        alike = [each for each in bent if not ranked.candidate.differs_from(each.candidate)]
+        return max(alike, key=self._score, default=ranked)
+
     def run(self, is_exhaustive: bool = False) -> None:
         """Without regard to pins, so that right ones can only confirm what is found."""
         for proposals in self._rounds():
