@@ -16,6 +16,7 @@ from homolog.networks.threads import Both, both
 from homolog.registration.icp import Contact
 from homolog.registration.nonrigid import Fit, Guess, Schedule, fit
 
+LEAST_GAIN = 0.03  # of a shape's nodes
 FARTHEST_MISFIT = 1.2  # in spacings, of a motion that is the whole map
 
 
@@ -84,6 +85,16 @@ class Candidate:
         return fixed.nodes.distances[self.landings[side], fixed.nodes.cell[landings]], other.signs[side].is_shared[
             cells
         ]
+
+    def extends(self, other: Candidate) -> bool:
+        """Whether it agrees with the other map, and matches clearly more of both shapes or all of one."""
+        gaps, theirs = self.compared(other, 0)
+        gains = [self.is_shared(side).mean() - other.is_shared(side).mean() for side in (0, 1)]
+        is_more = any(
+            gain > LEAST_GAIN and self.is_shared(side).mean() > 1 - LEAST_GAIN for side, gain in enumerate(gains)
+        )
+        agrees = (theirs & (gaps > CONFIG.different_gap)).sum() < CONFIG.different_share * theirs.sum()
+        return bool(self.is_mirrored == other.is_mirrored and agrees and (is_more or min(gains) > 3 * LEAST_GAIN))
 
     def differs_from(self, other: Candidate) -> bool:
         """Whether at most one of the two can be right."""

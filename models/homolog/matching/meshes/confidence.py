@@ -29,7 +29,7 @@ class Verdict(NamedTuple):
 def judge(search: Search, chosen: Ranked, final: Candidate, unpinned: tuple[Ranked, float]) -> Verdict:
     """`final` is the chosen map, polished. `unpinned` is the winner without pins, and its quality."""
     standings = search.standings()
-    share = next(share for leader, share in standings if not leader.candidate.differs_from(chosen.candidate))
+    share = next(share for leader, share in standings if not chosen.candidate.differs_from(leader.candidate))
     plausibility = search.plausibility(chosen)
     quality = share * plausibility
     if contradiction := _contradiction(search.pins, final, chosen, unpinned[0]):

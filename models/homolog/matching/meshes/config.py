@@ -12,7 +12,7 @@ class Config:
     level_radii: tuple[float, float] = (0.0095, 0.005)  # of the finer samplings: about 9,000 and 30,000 cells
     fewest_finest_vertices: int = 25_000  # a smaller mesh does without the second of those
     debris_gap: float = 0.5  # a small piece further than this from the rest is left out; a range scan has nearer ones
-    debris_share: float = 0.05  # of the area: what counts as small
+    debris_share: float = 0.01  # of the area: what counts as small
     floor_share: float = 0.03  # the least area of a plane that may be a floor
     floor_thickness: float = 0.004
 

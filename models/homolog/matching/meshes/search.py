@@ -60,12 +60,11 @@ class Search:
         return float(expit(max([ranked.logit, *logits])))
 
     def bent_like(self, ranked: Ranked) -> Ranked:
-        """For a motion, a like bent map that is more plausible, if any: it also matches a limb that has moved."""
+        """For a motion, a more plausible bent map that agrees with it and also matches a limb that has moved."""
         if not ranked.candidate.proposal.contact:
             return ranked
         bent = [each for each in self.tried if each.logit > ranked.logit and not each.candidate.proposal.contact]
-        alike = [each for each in bent if not ranked.candidate.differs_from(each.candidate)]
-        return max(alike, key=self._score, default=ranked)
+        return max((each for each in bent if each.candidate.extends(ranked.candidate)), key=self._score, default=ranked)
 
     def run(self, is_exhaustive: bool = False) -> None:
         """Without regard to pins, so that right ones can only confirm what is found."""
