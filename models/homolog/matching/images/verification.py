@@ -105,7 +105,7 @@ def without_strays(fit: Fit, source: Photo) -> Fit:
         return fit
     errors = _errors(fit.geometry, source.points[fit.matches.source], fit.matches.landings)
     return fit._replace(
-        matches=fit.matches.select(errors < max(CONFIG.stray_pixels, CONFIG.stray_medians * np.median(errors)))
+        matches=fit.matches.select(errors < max(CONFIG.stray_pixels, CONFIG.stray_medians * float(np.median(errors))))
     )
 
 
